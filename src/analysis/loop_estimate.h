@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/program.h"
+#include "isa/timings.h"
+
+namespace asmopt {
+
+enum class Lane : uint8_t { Matrix, Valu, Scalar, Lds, Vmem, Filler, Count };
+
+enum class Stall : uint8_t {
+  MatrixPipe,  // the pipe is busy: the one stall that a good matrix loop is made of
+  Dependence,
+  LdsWait,
+  VmemWait,
+  ScalarWait,
+  AluWait,
+  LdsQueue,
+  VmemQueue,
+  Nop,
+  BankSwitch,
+  Barrier,
+  Branch,
+  Count
+};
+
+std::string_view laneName(Lane lane);
+std::string_view stallName(Stall stall);
+
+/// One instruction of one trip in the steady state. Cycles count from the start of the trip.
+struct TimelineEntry {
+  uint32_t line = 0;  // in the top-level input; 0 if a pass inserted it
+  std::string text;
+  Lane lane = Lane::Scalar;
+  int issueCycle = 0;
+  int startCycle = 0;   // when its unit takes it up
+  int busyCycles = 0;   // how long it holds its unit
+  int doneCycle = 0;    // when its result is there
+  int stallCycles = 0;  // spent directly before `issueCycle`
+  Stall stall = Stall::Dependence;
+  uint32_t waitsFor = kNone;  // for a wait: the entry it is held by longest, maybe of the trip before
+};
+
+struct LoopEstimate {
+  std::string kernel;
+  std::string label;
+  uint32_t line = 0;
+  uint32_t instructions = 0;
+  uint32_t matrixInstructions = 0;
+  double cycles = 0;  // per trip
+  double slowMemoryCycles = 0;
+  double boundCycles = 0;  // of the busiest unit
+  std::string boundBy;
+  EnumArray<Stall, double> stallCycles{};
+  bool hot = false;                     // the loop with the most matrix work in its kernel, else the longest
+  std::vector<TimelineEntry> timeline;  // for hot loops, if asked for
+};
+
+/// The innermost loops in text order. Passes keep their number and order, so two results pair by index.
+std::vector<LoopEstimate> estimateLoops(const Program& program, const TimingProfiles& timings,
+                                        bool withTimeline);
+
+}  // namespace asmopt

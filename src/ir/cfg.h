@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "ir/program.h"
+
+namespace asmopt {
+
+enum class EntryKind : uint8_t {
+  None,
+  Kernel,
+  Function,
+  Unreached,  // no known path leads here; it is analysed as if nothing were pending
+};
+
+/// A run of items that is entered at its first and left at its last. Passive labels do not end a block.
+struct Block {
+  uint32_t begin = 0;  // positions in `Program::items`
+  uint32_t end = 0;
+  /// A branch's target comes first. A call has only the block after it; its targets are in `callees`.
+  std::vector<uint32_t> successors;
+  std::vector<uint32_t> predecessors;
+  uint32_t callees = kNone;  // index into `Cfg::subroutines` if it ends in a call with known targets
+  uint32_t function = 0;     // the first block of the kernel or function that it is written in
+  EntryKind entry = EntryKind::None;
+  bool returns = false;  // ends in a jump with no known target
+};
+
+/// The code that one set of call targets leads to.
+struct Subroutines {
+  std::vector<uint32_t> entries;  // blocks
+  std::vector<uint32_t> exits;    // the blocks that return
+  std::vector<uint32_t> callers;
+};
+
+/// Valid until items are inserted or removed.
+struct Cfg {
+  std::vector<Block> blocks;  // in text order
+  std::vector<Subroutines> subroutines;
+
+  [[nodiscard]] uint32_t blockAt(uint32_t position) const;
+};
+
+Cfg buildCfg(const Program& program);
+
+inline std::span<const Instruction> itemsOf(const Program& program, const Block& block) {
+  return std::span(program.items).subspan(block.begin, block.end - block.begin);
+}
+
+}  // namespace asmopt

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "isa/counters.h"
+#include "isa/registers.h"
+#include "isa/traits.h"
+
+namespace asmopt {
+
+struct OpcodeInfo;
+
+constexpr uint32_t kNone = UINT32_MAX;
+
+struct Operand {
+  RegRange regs;  // physical once `resolveWaveModes` has run
+  Role role = Role::Source;
+  BankField bank = BankField::None;
+  bool read = false;  // a tied or partly written destination is both read and written
+  bool written = false;
+
+  bool operator==(const Operand&) const = default;
+};
+
+enum class ItemKind : uint8_t {
+  Instruction,
+  Label,     // `target` is its index in `Program::labels`
+  Boundary,  // nothing moves across it, and it runs no code: alignment, `asm-opt: fence`, a section switch
+  Opaque,    // code that is not understood: it may read, write and start anything
+  Exchange,  // an `.exchange` directive; `target` is its index in `Program::exchanges`
+};
+
+/// Wave state that selects which rules apply on gfx1250. A flag is set if it holds on any path.
+struct WaveMode {
+  bool expert : 1 = false;
+  bool multiGroupReplay : 1 = false;
+  bool singleGroupReplay : 1 = false;
+  bool arbiterStallOff : 1 = false;
+
+  bool operator==(const WaveMode&) const = default;
+};
+
+/// The kinds of operation that `// asm-opt: sync=` can name, as bits.
+enum SyncKind : uint8_t { kSyncLds = 1, kSyncVmem = 2, kSyncSmem = 4, kSyncAll = 7 };
+
+/// One element of the flat list: an instruction, or a label or directive that matters to code motion.
+/// Comments and other lines are not in the list; the printer finds them through `statement`.
+struct Instruction {
+  static constexpr size_t kMaxOperands = 12;
+
+  Traits traits;
+  const OpcodeInfo* opcode = nullptr;  // one per mnemonic and encoding; aliases share it
+  /// A hash of the opcode and of the values of all constants and modifiers, by position. It leaves out
+  /// registers, reuse hints, and branch or PC-relative offsets, whose label is in `target`.
+  uint64_t signature = 0;
+
+  uint32_t id = kNone;         // unique in its program, and kept when the item moves
+  uint32_t statement = kNone;  // where it came from in `Program::source`; kNone if a pass inserted it
+  uint32_t text = kNone;       // in `Program::strings`: what to print, if a pass inserted or rewrote it
+  uint32_t note = kNone;       // in `Program::strings`: why it was inserted, rewritten or moved
+  uint32_t target = kNone;     // in `Program::labels`: where a branch goes, or what an offset points at
+  uint32_t imm = 0;            // see `Trait`
+  uint32_t value = 0;
+  uint16_t ldsBuffer = 0;  // from `lds=`: different non-zero numbers never overlap
+  uint8_t sync = 0;        // from `sync=`: bits of `SyncKind`
+
+  ItemKind kind = ItemKind::Instruction;
+  WaveMode mode;
+  uint8_t banks = 0;           // the s_set_vgpr_msb setting in force before this item
+  uint8_t sizeBytes = 0;       // of the encoding; an upper bound where it is not certain
+  uint8_t dwords = 0;          // moved per lane by a memory operation
+  uint8_t matrixPasses = 0;    // gfx9: passes of an MFMA
+  uint8_t matrixCycles = 0;    // cycles that the matrix pipe is busy
+  uint8_t coexecSlots = 0;     // gfx1250: VALU slots owed after a WMMA, by LLVM 22
+  uint8_t coexecSlotsIsa = 0;  // the same by the ISA guide
+
+  bool reuseA : 1 = false;  // passes may change these two; the printer then edits the line
+  bool reuseB : 1 = false;
+  bool pinned : 1 = false;        // it stays as it is and where it is, and nothing is inserted before it
+  bool glued : 1 = false;         // nothing may come between it and the instruction before it
+  bool inSubroutine : 1 = false;  // reached through a call whose targets are known
+
+  WaitCounts waits;
+  uint8_t operandCount = 0;
+  std::array<Operand, kMaxOperands> operandStorage{};  // registers only: spelled ones in text order first
+
+  [[nodiscard]] std::span<const Operand> operands() const { return {operandStorage.data(), operandCount}; }
+  [[nodiscard]] std::span<Operand> operands() { return {operandStorage.data(), operandCount}; }
+  void addOperand(const Operand& operand) { operandStorage.at(operandCount++) = operand; }
+
+  [[nodiscard]] bool is(Trait trait) const { return traits.has(trait); }
+  [[nodiscard]] bool isAny(const Traits& any) const { return traits.hasAny(any); }
+  [[nodiscard]] bool isInstruction() const { return kind == ItemKind::Instruction; }
+  [[nodiscard]] bool isFiller() const {
+    constexpr Traits kFillers{Trait::Wait,     Trait::ScalarNop, Trait::VectorNop,
+                              Trait::SetBanks, Trait::DelayAlu,  Trait::Clause};
+    return isAny(kFillers);
+  }
+  /// An instruction that computes something or has an effect.
+  [[nodiscard]] bool isWork() const { return isInstruction() && !isFiller(); }
+  [[nodiscard]] bool endsBlock() const {
+    constexpr Traits kEnds{Trait::Branch, Trait::Jump, Trait::Call, Trait::End};
+    return isAny(kEnds);
+  }
+
+  [[nodiscard]] bool reads(RegRange range) const {
+    return std::ranges::any_of(operands(),
+                               [&](const Operand& o) { return o.read && o.regs.overlaps(range); });
+  }
+  [[nodiscard]] bool writes(RegRange range) const {
+    return std::ranges::any_of(operands(),
+                               [&](const Operand& o) { return o.written && o.regs.overlaps(range); });
+  }
+  /// The first operand in `role`, or null.
+  [[nodiscard]] const Operand* find(Role role) const {
+    for (const Operand& operand : operands())
+      if (operand.role == role) return &operand;
+    return nullptr;
+  }
+};
+
+}  // namespace asmopt

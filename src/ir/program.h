@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ir/instruction.h"
+#include "ir/location.h"
+#include "isa/chip.h"
+
+namespace asmopt {
+
+/// The text as it was read, with all that the printer needs to give it back.
+struct Source;
+
+enum class LabelKind : uint8_t {
+  Passive,   // nothing jumps here: a marker, or a label for debug information
+  Target,    // a branch, jump or call in the file goes here, or may
+  Kernel,    // a kernel starts here: nothing is pending
+  Function,  // a function that follows the calling convention starts here
+};
+
+struct Label {
+  std::string name;  // made up, and never printed, for the target of a numeric offset
+  LabelKind kind = LabelKind::Passive;
+};
+
+/// The operands of an `.exchange` directive.
+struct Exchange {
+  RegRange tile;
+  uint32_t wave = 0;
+  uint32_t mi = 0;
+  RegRange unpack;  // empty without `unpack=`
+  bool skip = false;
+};
+
+/// Code that is not analysed, and why.
+struct SkippedCode {
+  uint32_t statement = kNone;
+  uint32_t instructions = 0;  // instructions, or words where they cannot be told apart
+  std::string reason;
+};
+
+struct Program {
+  Target target;
+  std::shared_ptr<const Source> source;
+  /// In text order. Passes reorder items within a basic block, and insert, rewrite and remove fillers.
+  /// Code before the first Kernel or Function label is kernel entry code.
+  std::vector<Instruction> items;
+  std::vector<Label> labels;
+  std::vector<Exchange> exchanges;
+  std::vector<SkippedCode> skipped;
+
+  /// Where computed jumps and calls go: item id to an index into `targetSets`, whose elements are sets of
+  /// labels. A call that is not listed follows the calling convention. A jump that is not listed returns.
+  std::map<uint32_t, uint32_t> computedTargets;
+  std::vector<std::vector<uint32_t>> targetSets;
+
+  std::multimap<uint32_t, std::string> allowedRules;  // from `allow=`, by item id
+  std::vector<std::string> strings;
+  uint32_t nextId = 0;
+
+  uint32_t addString(std::string text) {
+    strings.push_back(std::move(text));
+    return static_cast<uint32_t>(strings.size() - 1);
+  }
+};
+
+/// Where a statement stands in the input.
+LocationChain locate(const Program& program, uint32_t statement);
+
+/// The line of the top-level file that holds the statement, or the call or include that leads to it.
+uint32_t topLevelLine(const Program& program, uint32_t statement);
+
+/// The item's code after macro substitution, without comments and with single spaces.
+std::string codeText(const Program& program, const Instruction& item);
+
+}  // namespace asmopt

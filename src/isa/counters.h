@@ -1,0 +1,77 @@
+// The hardware counters that wait instructions test.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isa/chip.h"
+#include "isa/enum_set.h"
+
+namespace asmopt {
+
+enum class Counter : uint8_t {
+  Vm,  // gfx9
+  Exp,
+  Lgkm,
+  Load,  // gfx1250
+  Store,
+  Ds,
+  Km,
+  Async,
+  Tensor,
+  X,
+  VaVdst,  // the fields of s_wait_alu
+  VmVsrc,
+  VaSdst,
+  VaSsrc,
+  VaVcc,
+  SaSdst,
+  HoldCnt,
+  Count
+};
+
+/// The assembler's name: `vmcnt`, `dscnt`, `va_vdst`.
+std::string_view counterName(Counter counter);
+
+/// The all-ones value of the counter's field, which does not wait. It is also the counter's capacity.
+uint8_t counterCapacity(Counter counter);
+
+/// For each counter, how many operations a wait leaves in flight.
+class WaitCounts {
+ public:
+  static constexpr uint8_t kNoWait = 255;
+
+  constexpr WaitCounts() { counts_.fill(kNoWait); }
+
+  [[nodiscard]] constexpr uint8_t operator[](Counter counter) const { return counts_[counter]; }
+  [[nodiscard]] constexpr bool waitsOn(Counter counter) const { return counts_[counter] != kNoWait; }
+  [[nodiscard]] bool empty() const { return *this == WaitCounts{}; }
+  constexpr void set(Counter counter, uint8_t count) { counts_[counter] = count; }
+  constexpr void tighten(Counter counter, uint8_t count) { set(counter, std::min(counts_[counter], count)); }
+  constexpr void tighten(const WaitCounts& other) {
+    for (const Counter counter : allOf<Counter>()) tighten(counter, other[counter]);
+  }
+  bool operator==(const WaitCounts&) const = default;
+
+ private:
+  EnumArray<Counter, uint8_t> counts_{};
+};
+
+/// What a wait instruction asks for, given its canonical mnemonic and immediate. A field of all ones, or
+/// one too large for its counter, does not wait.
+WaitCounts decodeWait(std::string_view mnemonic, uint32_t immediate);
+
+/// One wait instruction.
+struct WaitSpelling {
+  std::string_view mnemonic;
+  std::string text;  // the whole instruction
+  WaitCounts counts;
+};
+
+/// The fewest instructions that wait for `counts`, spelled as LLVM prints them.
+std::vector<WaitSpelling> spellWaits(const WaitCounts& counts);
+
+}  // namespace asmopt

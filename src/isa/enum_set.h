@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+
+namespace asmopt {
+
+/// A set of enumerators that can be written in constant tables. `Enum::Count` ends the enumeration.
+template <typename Enum>
+class EnumSet {
+ public:
+  constexpr EnumSet() = default;
+  constexpr EnumSet(std::initializer_list<Enum> members) {
+    for (const Enum member : members) add(member);
+  }
+
+  constexpr void add(Enum member) { words_[wordOf(member)] |= bitOf(member); }
+  constexpr void remove(Enum member) { words_[wordOf(member)] &= ~bitOf(member); }
+  [[nodiscard]] constexpr bool has(Enum member) const {
+    return (words_[wordOf(member)] & bitOf(member)) != 0;
+  }
+  [[nodiscard]] constexpr bool hasAny(const EnumSet& other) const { return !(*this & other).empty(); }
+  [[nodiscard]] constexpr bool hasAll(const EnumSet& other) const { return (*this & other) == other; }
+  [[nodiscard]] constexpr bool empty() const { return *this == EnumSet{}; }
+
+  constexpr EnumSet& operator|=(const EnumSet& other) {
+    for (size_t i = 0; i < kWords; ++i) words_[i] |= other.words_[i];
+    return *this;
+  }
+  friend constexpr EnumSet operator|(EnumSet left, const EnumSet& right) { return left |= right; }
+  friend constexpr EnumSet operator&(EnumSet left, const EnumSet& right) {
+    for (size_t i = 0; i < kWords; ++i) left.words_[i] &= right.words_[i];
+    return left;
+  }
+  friend constexpr bool operator==(const EnumSet& left, const EnumSet& right) {
+    uint64_t difference = 0;
+    for (size_t i = 0; i < kWords; ++i) difference |= left.words_[i] ^ right.words_[i];
+    return difference == 0;
+  }
+
+ private:
+  static constexpr size_t kWords = (static_cast<size_t>(Enum::Count) + 63) / 64;
+  static constexpr size_t wordOf(Enum member) { return static_cast<size_t>(member) / 64; }
+  static constexpr uint64_t bitOf(Enum member) { return uint64_t{1} << (static_cast<size_t>(member) % 64); }
+
+  std::array<uint64_t, kWords> words_{};
+};
+
+/// An array with one element per enumerator.
+template <typename Enum, typename Value>
+struct EnumArray : std::array<Value, static_cast<size_t>(Enum::Count)> {
+  constexpr Value& operator[](Enum key) { return this->data()[static_cast<size_t>(key)]; }
+  constexpr const Value& operator[](Enum key) const { return this->data()[static_cast<size_t>(key)]; }
+};
+
+/// Every enumerator, for range-based loops.
+template <typename Enum>
+constexpr auto allOf() {
+  std::array<Enum, static_cast<size_t>(Enum::Count)> members{};
+  for (size_t i = 0; i < members.size(); ++i) members[i] = static_cast<Enum>(i);
+  return members;
+}
+
+}  // namespace asmopt

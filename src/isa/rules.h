@@ -1,0 +1,32 @@
+// The catalogue of wait and hazard rules: what each says, where it comes from, and who agrees.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "isa/chip.h"
+
+namespace asmopt {
+
+enum class Standing : uint8_t {
+  Agreed,    // LLVM and the guides both ask for it, or it was seen on hardware
+  Disputed,  // some source asks for it and another does not
+  Replay,    // agreed under xnack+, disputed when xnack is not stated, off under xnack-
+  Fact,      // describes the hardware or the tool; other rules report its violations
+};
+
+struct Rule {
+  std::string_view id;
+  Chips chips;
+  Standing standing;
+  std::string_view summary;
+  std::string_view source;
+};
+
+std::span<const Rule> allRules();
+
+/// Null if there is no such rule. Case does not matter.
+const Rule* findRule(std::string_view id);
+
+}  // namespace asmopt

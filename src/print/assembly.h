@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "ir/program.h"
+
+namespace asmopt {
+
+enum class Annotate : uint8_t { None, Changes, All };
+
+struct PrintOptions {
+  Annotate annotate = Annotate::Changes;
+  bool expand = false;  // flat assembly, with no macros, repeats, conditionals or includes
+};
+
+/// The program as text. What no pass changed comes out byte for byte.
+std::string printAssembly(const Program& program, const PrintOptions& options);
+
+}  // namespace asmopt
