@@ -1,18 +1,32 @@
 cmake_minimum_required(VERSION 3.25)
-project(rocm-asm-opt VERSION 0.1.0 LANGUAGES CXX)
+project(rocm-asm-opt VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Optimizer and checker for AMD GPU assembly")
 
-set(CMAKE_CXX_STANDARD 20)
-set(CMAKE_CXX_STANDARD_REQUIRED ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+option(ASMOPT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(ASMOPT_WERROR "Treat compiler warnings as errors" OFF)
+option(ASMOPT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(ASMOPT_PCH "Precompile the standard and Catch2 headers" OFF)
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
 
-find_package(fmt REQUIRED)
-
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/isa/*.cpp src/ir/*.cpp src/analysis/*.cpp
-     src/verify/*.cpp src/print/*.cpp parsers/*.cpp passes/*.cpp)
-add_library(asmopt STATIC ${core_sources})
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
+     src/isa/*.cpp src/ir/*.cpp src/analysis/*.cpp src/verify/*.cpp src/print/*.cpp parsers/*.cpp passes/*.cpp)
+add_library(asmopt STATIC ${library_sources})
 target_include_directories(asmopt PUBLIC src .)
-target_link_libraries(asmopt PUBLIC fmt::fmt)
+target_link_libraries(asmopt PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+asmopt_precompile(asmopt)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/src/driver/CMakeLists.txt)
+  add_subdirectory(src/driver)
+endif()
+if(EXISTS ${PROJECT_SOURCE_DIR}/tools/CMakeLists.txt)
+  add_subdirectory(tools)
+endif()
+if(ASMOPT_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

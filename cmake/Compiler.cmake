@@ -1,0 +1,30 @@
+# Language level, warnings, sanitizers and precompiled headers.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # g++ 12 reports overlapping copies inside std::string's own operator+ (GCC bug 105329).
+  add_compile_options(-Wno-restrict)
+endif()
+if(ASMOPT_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+if(ASMOPT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# Precompiles the common standard headers for `target`, and any further headers given after it.
+function(asmopt_precompile target)
+  if(ASMOPT_PCH)
+    target_precompile_headers(${target} PRIVATE
+      <algorithm> <array> <functional> <map> <memory> <optional> <set> <span> <stdexcept> <string>
+      <string_view> <unordered_map> <unordered_set> <vector> <fmt/format.h> ${ARGN})
+  endif()
+endfunction()
