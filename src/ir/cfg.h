@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "ir/program.h"
@@ -26,6 +27,8 @@ struct Block {
   uint32_t function = 0;     // the first block of the kernel or function that it is written in
   EntryKind entry = EntryKind::None;
   bool returns = false;  // ends in a jump with no known target
+  bool reached = false;  // from a kernel or function entry
+  bool inSubroutine = false;
 };
 
 /// The code that one set of call targets leads to.
@@ -44,6 +47,9 @@ struct Cfg {
 };
 
 Cfg buildCfg(const Program& program);
+
+/// The name that the block is known by; empty if it has no label.
+std::string_view labelOf(const Program& program, const Block& block);
 
 inline std::span<const Instruction> itemsOf(const Program& program, const Block& block) {
   return std::span(program.items).subspan(block.begin, block.end - block.begin);

@@ -64,14 +64,10 @@ class WaitCounts {
 /// one too large for its counter, does not wait.
 WaitCounts decodeWait(std::string_view mnemonic, uint32_t immediate);
 
-/// One wait instruction.
-struct WaitSpelling {
-  std::string_view mnemonic;
-  std::string text;  // the whole instruction
-  WaitCounts counts;
-};
+/// Divides `counts` among the fewest wait instructions.
+std::vector<WaitCounts> splitWaits(const WaitCounts& counts);
 
-/// The fewest instructions that wait for `counts`, spelled as LLVM prints them.
-std::vector<WaitSpelling> spellWaits(const WaitCounts& counts);
+/// The instruction for one part from `splitWaits`, spelled as LLVM prints it.
+std::string spellWait(const WaitCounts& counts);
 
 }  // namespace asmopt

@@ -10,10 +10,11 @@
 namespace asmopt {
 
 enum class Standing : uint8_t {
-  Agreed,    // LLVM and the guides both ask for it, or it was seen on hardware
-  Disputed,  // some source asks for it and another does not
-  Replay,    // agreed under xnack+, disputed when xnack is not stated, off under xnack-
-  Fact,      // describes the hardware or the tool; other rules report its violations
+  Agreed,          // LLVM and the guides both ask for it, or it was seen on hardware
+  Disputed,        // some source asks for it and another does not
+  Replay,          // agreed under xnack+, disputed when xnack is not stated, off under xnack-
+  DisputedReplay,  // disputed, and off under xnack-
+  Fact,            // describes the hardware or the tool; other rules report its violations
 };
 
 struct Rule {

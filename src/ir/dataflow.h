@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "ir/cfg.h"
+
+namespace asmopt {
+
+/// Solves a forward problem and returns the state at the start of each block. `Problem` provides:
+///
+///     using State = ...;                          // with a monotone `bool join(const State&)`
+///     State start(const Block&);                  // at an entry
+///     void run(uint32_t block, State&);
+///     bool follow(uint32_t from, uint32_t to, State&);      // may refine the state, or refuse the edge
+///     void resume(State& atCall, const State& atReturn);    // after a call whose targets are known
+///
+/// States only ever grow, so the search ends even if `run` is not monotone.
+template <typename Problem>
+std::vector<std::optional<typename Problem::State>> solveForward(const Cfg& cfg, Problem& problem) {
+  using State = typename Problem::State;
+  std::vector<std::optional<State>> atStart(cfg.blocks.size());
+  std::vector<std::optional<State>> atReturn(cfg.subroutines.size());
+  std::vector<std::vector<uint32_t>> returnsTo(cfg.subroutines.empty() ? 0 : cfg.blocks.size());
+  for (uint32_t index = 0; index < cfg.subroutines.size(); ++index)
+    for (const uint32_t exit : cfg.subroutines[index].exits) returnsTo[exit].push_back(index);
+
+  // Subroutines first, then text order: inner loops settle before the code behind them is walked.
+  std::set<std::pair<bool, uint32_t>> work;
+  const auto enqueue = [&](uint32_t block) { work.emplace(!cfg.blocks[block].inSubroutine, block); };
+  const auto widen = [](std::optional<State>& held, const State& state) {
+    if (held) return held->join(state);
+    held = state;
+    return true;
+  };
+  const auto reach = [&](uint32_t block, const State& state) {
+    if (widen(atStart[block], state)) enqueue(block);
+  };
+  for (uint32_t index = 0; index < cfg.blocks.size(); ++index)
+    if (cfg.blocks[index].entry != EntryKind::None) reach(index, problem.start(cfg.blocks[index]));
+
+  // Callers wait until all else has settled, or each new call site would send all earlier ones round again.
+  std::set<uint32_t> changedReturns;
+  while (!work.empty() || !changedReturns.empty()) {
+    if (work.empty()) {
+      for (const uint32_t callees : std::exchange(changedReturns, {}))
+        for (const uint32_t caller : cfg.subroutines[callees].callers)
+          if (atStart[caller]) enqueue(caller);
+      continue;
+    }
+    const uint32_t index = work.extract(work.begin()).value().second;
+    const Block& block = cfg.blocks[index];
+    State state = atStart[index].value();
+    problem.run(index, state);
+
+    if (block.returns && block.inSubroutine)
+      for (const uint32_t callees : returnsTo[index])
+        if (widen(atReturn[callees], state)) changedReturns.insert(callees);
+    if (block.callees != kNone) {
+      const Subroutines& callees = cfg.subroutines[block.callees];
+      for (const uint32_t entry : callees.entries) reach(entry, state);
+      if (const std::optional<State>& returned = atReturn[block.callees]) problem.resume(state, *returned);
+    }
+    for (const uint32_t successor : block.successors) {
+      State onEdge = state;
+      if (problem.follow(index, successor, onEdge)) reach(successor, onEdge);
+    }
+  }
+  return atStart;
+}
+
+}  // namespace asmopt
