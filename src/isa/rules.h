@@ -25,9 +25,14 @@ struct Rule {
   std::string_view source;
 };
 
+std::span<const Rule> gfx9Rules();
+std::span<const Rule> gfx1250Rules();
 std::span<const Rule> allRules();
 
 /// Null if there is no such rule. Case does not matter.
 const Rule* findRule(std::string_view id);
+
+/// For ids written in the source, spelled exactly. Throws std::out_of_range for a wrong one.
+const Rule& ruleNamed(std::string_view id);
 
 }  // namespace asmopt
