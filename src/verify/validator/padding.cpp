@@ -1,0 +1,154 @@
+// Checks the padding whose purpose no analysis can see, and which therefore has to stay: what is pinned,
+// what stands next to opaque code, mode switches, moves of a register to itself, and the drain of xcnt
+// before an access that may be volatile. Also checks that nothing came between glued instructions.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "verify/validator/checks.h"
+
+namespace asmopt::validator {
+namespace {
+
+constexpr std::string_view kRule = "kept-padding";
+
+using Items = std::span<const Instruction>;
+
+/// A place in the result for a finding about the padding before work `index`.
+const Instruction* placeBefore(const Outline& after, uint32_t index) {
+  if (index < after.work.size()) return &after.workItem(index);
+  return after.program.items.empty() ? nullptr : &after.program.items.back();
+}
+
+void rejectLoss(Pairing& pairing, uint32_t index, const Instruction& lost, std::string_view why) {
+  pairing.reject(kRule, placeBefore(pairing.after, index), &lost,
+                 fmt::format("{} is gone or has changed; {}", quoted(pairing.before, lost), why));
+}
+
+/// Work does not cross fixed padding, so it stands before the same index in both programs.
+void checkFixedPadding(Pairing& pairing, uint32_t index) {
+  const Items now = pairing.after.paddingBefore(index);
+  auto next = now.begin();
+  for (const Instruction& item : pairing.before.paddingBefore(index)) {
+    const bool isModeSwitch = pairing.before.partOf(item) == Part::ModeSwitch;
+    if (!item.isInstruction() || (!item.pinned && !isModeSwitch)) continue;
+    next =
+        std::find_if(next, now.end(), [&](const Instruction& other) { return sameOperation(item, other); });
+    if (next++ != now.end()) continue;
+    rejectLoss(pairing, index, item, isModeSwitch ? "it sets the scheduling mode" : "it is to be left alone");
+    return;
+  }
+}
+
+uint32_t nopsOf(const Outline& outline, Items padding, Trait kind) {
+  uint32_t slots = 0;
+  for (const Instruction& item : padding)
+    if (item.is(kind)) slots += outline.issueSlotsOf(item);
+  return slots;
+}
+
+void checkPaddingOfOpaque(Pairing& pairing, uint32_t index) {
+  const Items old = pairing.before.paddingBefore(index);
+  const Items now = pairing.after.paddingBefore(index);
+  const WaitCounts waits = waitsOf(now);
+  const auto shrank = [&](Trait kind) {
+    return nopsOf(pairing.after, now, kind) < nopsOf(pairing.before, old, kind);
+  };
+  const bool fewerScalarNops = shrank(Trait::ScalarNop);
+  const bool fewerVectorNops = shrank(Trait::VectorNop);
+  const auto lost = std::ranges::find_if(old, [&](const Instruction& item) {
+    return !isAtLeastAsTight(waits, item.waits) || (fewerScalarNops && item.is(Trait::ScalarNop)) ||
+           (fewerVectorNops && item.is(Trait::VectorNop));
+  });
+  if (lost != old.end()) rejectLoss(pairing, index, *lost, "the code beside it is not understood");
+}
+
+std::vector<const Instruction*> instructionsOf(Items padding) {
+  std::vector<const Instruction*> instructions;
+  for (const Instruction& item : padding)
+    if (item.isInstruction()) instructions.push_back(&item);
+  return instructions;
+}
+
+void checkGlued(Pairing& pairing, uint32_t index) {
+  const uint32_t twin = pairing.toAfter[index];
+  const auto old = instructionsOf(pairing.before.paddingBefore(index));
+  const auto now = instructionsOf(pairing.after.paddingBefore(twin));
+  // The chain of glued items that ends here may start within the padding.
+  bool glued = true;
+  bool same = true;
+  size_t links = 0;
+  for (; glued && same && links < old.size(); ++links) {
+    const Instruction& link = *old[old.size() - 1 - links];
+    same = links < now.size() && sameOperation(link, *now[now.size() - 1 - links]);
+    glued = link.glued;
+  }
+  if (glued && same) same = now.size() == links && (index == 0 || pairing.toAfter[index - 1] + 1 == twin);
+  if (!same)
+    pairing.rejectPair("glued", index,
+                       fmt::format("{} must directly follow the instruction that it followed",
+                                   quoted(pairing.after, pairing.twinOf(index))));
+}
+
+/// XC-ATOM: whether an access is volatile cannot be seen in assembly.
+void checkReplayDrain(Pairing& pairing, uint32_t index) {
+  const auto drains = [](const Outline& outline, uint32_t work) {
+    return waitsOf(outline.paddingBefore(work))[Counter::X] == 0;
+  };
+  if (drains(pairing.before, index) && !drains(pairing.after, pairing.toAfter[index]))
+    pairing.rejectPair(
+        "XC-ATOM", index,
+        fmt::format("{} has lost its `s_wait_xcnt 0`", quoted(pairing.after, pairing.twinOf(index))));
+}
+
+struct SelfMove {
+  std::pair<uint32_t, Reg> key;  // the node that it leads to, and its register
+  const Instruction* item = nullptr;
+};
+
+std::vector<SelfMove> selfMovesOf(const Outline& outline) {
+  std::vector<SelfMove> moves;
+  for (uint32_t position = 0; position < outline.parts.size(); ++position) {
+    if (outline.parts[position] != Part::SelfMove) continue;
+    const Instruction& item = outline.program.items[position];
+    moves.push_back(
+        {{outline.landings[outline.cfg.blockAt(position)].node, item.operands()[0].regs.first}, &item});
+  }
+  std::ranges::stable_sort(moves, {}, &SelfMove::key);
+  return moves;
+}
+
+void checkSelfMoves(Pairing& pairing) {
+  const std::vector<SelfMove> now = selfMovesOf(pairing.after);
+  auto next = now.begin();
+  for (const SelfMove& move : selfMovesOf(pairing.before)) {
+    while (next != now.end() && next->key < move.key) ++next;
+    if (next != now.end() && next->key == move.key)
+      ++next;
+    else
+      rejectLoss(pairing, pairing.before.workFrom(pairing.before.positionOf(*move.item)), *move.item,
+                 "such a move works around a hazard");
+  }
+}
+
+}  // namespace
+
+void checkPadding(Pairing& pairing) {
+  const Outline& before = pairing.before;
+  bool followsOpaque = false;
+  for (uint32_t index = 0; index <= before.work.size(); ++index) {
+    const Instruction* item = index < before.work.size() ? &before.workItem(index) : nullptr;
+    const bool opaque = item != nullptr && item->kind == ItemKind::Opaque;
+    if (item != nullptr && item->glued) checkGlued(pairing, index);
+    if (!before.paddingBefore(index).empty()) {
+      checkFixedPadding(pairing, index);
+      if (opaque || followsOpaque) checkPaddingOfOpaque(pairing, index);
+      if (item != nullptr && item->is(Trait::Vmem) && item->isAny({Trait::Atomic, Trait::Coherent}))
+        checkReplayDrain(pairing, index);
+    }
+    followsOpaque = opaque;
+  }
+  checkSelfMoves(pairing);
+}
+
+}  // namespace asmopt::validator
