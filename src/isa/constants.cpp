@@ -1,0 +1,59 @@
+#include "isa/constants.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace asmopt {
+namespace {
+
+uint64_t shortRealBits(double value, int fractionBits) {
+  const int bias = (1 << (14 - fractionBits)) - 1;
+  const uint64_t sign = std::signbit(value) ? 0x8000 : 0;
+  if (value == 0) return sign;
+  const int exponent = std::clamp(std::ilogb(value), 1 - bias, bias + 1);
+  // The leading one of a normal number carries into the exponent field.
+  const double significand =
+      std::min(std::nearbyint(std::ldexp(std::abs(value), fractionBits - exponent)), 65536.0);
+  const uint64_t infinity = static_cast<uint64_t>(2 * bias + 1) << fractionBits;
+  return sign | std::min(infinity, (static_cast<uint64_t>(exponent + bias - 1) << fractionBits) +
+                                       static_cast<uint64_t>(significand));
+}
+
+}  // namespace
+
+uint64_t realBits(double value, ConstantType type) {
+  switch (type) {
+    case ConstantType::Bits64: return std::bit_cast<uint64_t>(value);
+    case ConstantType::Bits32: return std::bit_cast<uint32_t>(static_cast<float>(value));
+    case ConstantType::BrainFloat16: return shortRealBits(value, 7);
+    default: return shortRealBits(value, 10);
+  }
+}
+
+unsigned bitWidth(ConstantType type) {
+  if (type == ConstantType::Bits64) return 64;
+  return type == ConstantType::Bits32 ? 32 : 16;
+}
+
+bool isInlineConstant(uint64_t bits, ConstantType type) {
+  const unsigned spare = 64 - bitWidth(type);
+  const int64_t integer = static_cast<int64_t>(bits << spare) >> spare;
+  if (integer >= -16 && integer <= 64) return true;
+
+  // 1/(2 pi), which has no negative twin, then 0.5; each later power of two adds one to the exponent.
+  struct Reals {
+    uint64_t inverseTwoPi;
+    uint64_t half;
+    unsigned fractionBits;
+  };
+  Reals reals{0x3118, 0x3800, 10};
+  if (type == ConstantType::BrainFloat16) reals = {0x3e22, 0x3f00, 7};
+  if (type == ConstantType::Bits32) reals = {0x3e22f983, 0x3f000000, 23};
+  if (type == ConstantType::Bits64) reals = {0x3fc45f306dc9c882, 0x3fe0000000000000, 52};
+  if (bits << spare >> spare == reals.inverseTwoPi) return true;
+  const uint64_t aboveHalf = (bits << spare << 1U >> 1U >> spare) - reals.half;
+  return (aboveHalf & ~(uint64_t{3} << reals.fractionBits)) == 0;
+}
+
+}  // namespace asmopt

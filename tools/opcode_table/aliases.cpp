@@ -1,0 +1,90 @@
+// LLVM compiles its list of aliases into code, so it cannot be read. The assembler is asked instead, about
+// every name that any chip has, every internal name, and respellings of both.
+#include "aliases.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/MemoryBuffer.h>
+
+namespace asmopt::tools {
+namespace {
+
+using llvm::StringRef;
+
+/// Words that one generation's manual has where another's has the second.
+constexpr std::pair<StringRef, StringRef> kRespellings[] = {
+    {"_num", ""}, {"_nc", ""}, {"_co", ""}, {"_co_ci", "c_co"}, {"_b32", ""}, {"_b64", ""}, {"_rtn", ""}};
+
+void addRespellings(StringRef name, std::set<std::string>& names) {
+  names.insert(name.str());
+  for (size_t at = name.find('_'); at != StringRef::npos; at = name.find('_', at + 1)) {
+    names.insert(name.take_front(at).str());
+    names.insert((name.take_front(at) + name.drop_front(at + 1)).str());
+  }
+  for (const auto& [from, to] : kRespellings)
+    if (const size_t at = name.find(from); at != StringRef::npos)
+      names.insert((name.take_front(at) + to + name.drop_front(at + from.size())).str());
+}
+
+std::set<std::string> candidates(const Assembler& assembler, const std::set<std::string>& matcherNames) {
+  std::set<std::string> names;
+  for (const std::string& name : matcherNames) addRespellings(name, names);
+  const llvm::MCInstrInfo& info = assembler.instructions();
+  for (unsigned opcode = 0; opcode < info.getNumOpcodes(); ++opcode)
+    if (info.get(opcode).isPseudo()) addRespellings(info.getName(opcode).lower(), names);
+  return names;
+}
+
+/// For an alias that is an entry of the matcher: finds operands that suit it, and prints the result.
+std::string printedName(Assembler& assembler, const std::string& alias, const std::vector<Sample>& samples) {
+  for (const Sample& sample : samples) {
+    Line line = sample.halves.front();
+    line.mnemonic = alias;
+    if (const std::optional<llvm::MCInst> accepted = assembler.assemble(line.text()))
+      return Line::split(assembler.print(*accepted)).baseMnemonic();
+  }
+  return "";
+}
+
+}  // namespace
+
+std::set<std::string> matcherMnemonics(const std::string& library) {
+  const auto file = llvm::MemoryBuffer::getFile(library);
+  if (!file) llvm::report_fatal_error(StringRef("cannot read " + library), false);
+  // The table is the only long chain of names that each follow their own length.
+  constexpr size_t kLeastNames = 1000;
+  const auto isNameCharacter = [](char c) { return llvm::isAlnum(c) || c == '_'; };
+  for (StringRef bytes = (*file)->getBuffer(); !bytes.empty(); bytes = bytes.drop_front()) {
+    std::set<std::string> names;
+    for (StringRef rest = bytes; !rest.empty() && rest[0] > 0;) {
+      const StringRef name = rest.substr(1, rest[0]);
+      if (!llvm::all_of(name, isNameCharacter)) break;
+      names.insert(name.str());
+      rest = rest.substr(name.size() + 1);
+    }
+    if (names.size() >= kLeastNames) return names;
+  }
+  llvm::report_fatal_error(StringRef("no table of mnemonics in " + library), false);
+}
+
+std::map<std::string, std::string> findAliases(Assembler& assembler, const std::vector<Sample>& samples,
+                                               const std::set<std::string>& matcherNames) {
+  std::set<std::string> printed;
+  for (const Sample& sample : samples)
+    for (const Line& half : sample.halves) printed.insert(half.baseMnemonic());
+
+  std::map<std::string, std::string> aliases;
+  for (const std::string& name : candidates(assembler, matcherNames)) {
+    if (Line{name}.baseMnemonic() != name) continue;
+    std::string meaning = assembler.resolveAlias(name);
+    if (!printed.contains(meaning)) {
+      if (!matcherNames.contains(meaning) || !assembler.knowsMnemonic(meaning)) continue;
+      meaning = printedName(assembler, meaning, samples);
+      if (!printed.contains(meaning)) llvm::report_fatal_error(StringRef("no sample for " + name), false);
+    }
+    if (meaning != name) aliases[name] = meaning;
+  }
+  return aliases;
+}
+
+}  // namespace asmopt::tools
