@@ -18,11 +18,10 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
 add_library(asmopt STATIC ${library_sources})
 target_include_directories(asmopt PUBLIC src .)
 target_link_libraries(asmopt PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+set_property(SOURCE src/print/report.cpp PROPERTY COMPILE_DEFINITIONS ASMOPT_VERSION="${PROJECT_VERSION}")
 asmopt_precompile(asmopt)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/src/driver/CMakeLists.txt)
-  add_subdirectory(src/driver)
-endif()
+add_subdirectory(src/driver)
 if(EXISTS ${PROJECT_SOURCE_DIR}/tools/CMakeLists.txt)
   add_subdirectory(tools)
 endif()

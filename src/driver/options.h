@@ -1,0 +1,119 @@
+// What the user asked for, and the table of options from which parsing, help and the manual are made.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/policy.h"
+#include "isa/timings.h"
+#include "parsers/parser.h"
+#include "print/assembly.h"
+
+namespace asmopt {
+
+enum class ReportFormat : uint8_t { None, Text, Json, Sarif, Html };
+enum class Colour : uint8_t { Auto, Always, Never };
+
+/// A request for text about the tool rather than for a run.
+enum class Query : uint8_t { None, Help, Version, Passes, Rules, Explain, ManPage, OptionsPage, RulesPage };
+
+struct TimingOverride {
+  Timings TimingProfiles::* profile;
+  int Timings::* field;
+  int value;
+};
+
+struct Options {
+  Query query = Query::None;
+  std::string explainedRule;
+
+  std::vector<std::string> inputs;
+  std::string output;
+  std::string outputDir;
+  unsigned jobs = 1;
+  std::string config;
+  ParseOptions parse;
+  PrintOptions print;
+
+  int level = 2;
+  std::optional<std::string> passes;
+  std::optional<std::string> searchBudget;
+  bool slotScheduler = false;
+  bool expertMode = false;
+  bool showQueues = false;
+  std::vector<TimingOverride> timings;
+  Policy policy;
+
+  std::string kernel;
+  std::string fromLabel;
+  std::string toLabel;
+
+  bool check = false;
+  bool checkJoins = false;
+  bool werror = false;
+  std::string baseline;
+  bool updateBaseline = false;
+  std::string equivalentTo;
+
+  std::string expect;
+  bool updateExpected = false;
+  bool expectExact = false;
+  std::vector<std::string> expectIgnore;
+
+  bool writeDependencies = false;
+  bool phonyDependencies = false;
+  std::string dependencyFile;
+  std::string dependencyTarget;
+
+  ReportFormat report = ReportFormat::None;
+  std::string reportFile;
+  bool remarks = false;
+  bool quiet = false;
+  int verbosity = 0;
+  Colour colour = Colour::Auto;
+
+  std::vector<std::string> printBefore;
+  std::vector<std::string> printAfter;
+  bool timePasses = false;
+  std::string rejectedFile;
+
+  [[nodiscard]] bool rewrites() const { return !check && equivalentTo.empty(); }
+  [[nodiscard]] bool assemblyGoesToStdout() const {
+    return rewrites() && outputDir.empty() && (output == "-" || (output.empty() && expect.empty()));
+  }
+};
+
+/// Whether a config file may set an option, and whether its value is then relative to that file.
+enum class InConfig : uint8_t { No, Value, Path };
+
+struct OptionSpec {
+  std::string_view name;   // without dashes; also its key in a config file
+  std::string_view alias;  // with one dash, or empty
+  std::string_view value;  // its name in the help, or the choices between `|`; empty for a flag
+  std::string_view help;
+  InConfig inConfig;
+  /// Throws InputError for a bad value.
+  void (*apply)(Options&, const std::string& value);
+};
+
+struct OptionGroup {
+  std::string_view title;
+  std::span<const OptionSpec> options;
+};
+
+std::span<const OptionGroup> optionGroups();
+
+/// Checks the value against the option's choices and applies it. Throws InputError.
+void applyOption(const OptionSpec& spec, const std::string& value, Options& options);
+
+/// The options that `arguments` (without the program's name) and their config file give. Throws InputError.
+Options parseCommandLine(const std::vector<std::string>& arguments);
+
+/// Applies a config file. Throws InputError.
+void loadConfig(const std::string& path, Options& options);
+
+}  // namespace asmopt

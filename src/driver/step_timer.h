@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace asmopt {
+
+/// Adds up the calling thread's processor time by step, for --time-passes.
+class StepTimer {
+ public:
+  StepTimer();
+
+  /// Books the time since the last call under `step`.
+  void finished(std::string_view step);
+  [[nodiscard]] std::string table(std::string_view file) const;
+
+ private:
+  double last_;
+  std::vector<std::pair<std::string_view, double>> seconds_;
+};
+
+}  // namespace asmopt

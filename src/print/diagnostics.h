@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "analysis/finding.h"
+
+namespace asmopt {
+
+std::string_view severityName(Severity severity);
+
+/// `file:line:column`, as far as it is known.
+std::string placeName(const Location& place);
+
+/// A finding as a compiler would print it, with its source line, cause, path and fix.
+std::string formatFinding(const Finding& finding, bool colour);
+
+}  // namespace asmopt

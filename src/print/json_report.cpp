@@ -1,0 +1,211 @@
+// The two reports for programs: our own JSON, and SARIF 2.1.0.
+#include <fmt/core.h>
+
+#include <cctype>
+#include <cmath>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "isa/rules.h"
+#include "print/diagnostics.h"
+#include "print/report.h"
+
+namespace asmopt {
+namespace {
+
+using Json = nlohmann::json;
+
+/// Raised only when a field goes away or changes its meaning.
+constexpr int kReportVersion = 1;
+
+std::string dump(const Json& json) { return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n"; }
+
+template <typename Item>
+Json listOf(const std::vector<Item>& items, Json (*convert)(const Item&)) {
+  Json list = Json::array();
+  for (const Item& item : items) list.push_back(convert(item));
+  return list;
+}
+
+double tenths(double value) { return std::round(value * 10) / 10; }
+
+Json locationJson(const Location& place) {
+  return {{"file", place.file}, {"line", place.line}, {"column", place.column}, {"text", place.lineText}};
+}
+
+Json relatedJson(const RelatedPlace& place) {
+  return {{"message", place.message}, {"where", listOf(place.where, locationJson)}};
+}
+
+Json findingJson(const Finding& finding) {
+  return {{"severity", severityName(finding.severity)},
+          {"rule", finding.rule},
+          {"message", finding.message},
+          {"fix", finding.fix},
+          {"kernel", finding.kernel},
+          {"fingerprint", finding.fingerprint},
+          {"where", listOf(finding.where, locationJson)},
+          {"cause", listOf(finding.cause, relatedJson)},
+          {"path", listOf(finding.path, relatedJson)},
+          {"also", listOf(finding.also, relatedJson)}};
+}
+
+Json estimateJson(const LoopEstimate& loop) {
+  Json stalls = Json::object();
+  for (const Stall stall : allOf<Stall>())
+    stalls[std::string(stallName(stall))] = tenths(loop.stallCycles[stall]);
+  return {{"instructions", loop.instructions},
+          {"matrix_instructions", loop.matrixInstructions},
+          {"estimated_cycles", tenths(loop.cycles)},
+          {"estimated_slow_memory_cycles", tenths(loop.slowMemoryCycles)},
+          {"bound_cycles", tenths(loop.boundCycles)},
+          {"bound_by", loop.boundBy},
+          {"estimated_stall_cycles", stalls}};
+}
+
+Json fileJson(const FileReport& report) {
+  Json loops = Json::array();
+  for (size_t i = 0; i < report.loopsBefore.size(); ++i) {
+    const LoopEstimate& loop = report.loopsBefore[i];
+    loops.push_back({{"kernel", loop.kernel},
+                     {"label", loop.label},
+                     {"line", loop.line},
+                     {"hot", loop.hot},
+                     {"before", estimateJson(loop)},
+                     {"after", report.loopsAfter.empty() ? Json() : estimateJson(report.loopsAfter[i])}});
+  }
+  const Json changes{{"moved", report.changes.moved},
+                     {"inserted", report.changes.inserted},
+                     {"removed", report.changes.removed},
+                     {"rewritten", report.changes.rewritten}};
+  return {{"file", report.file},
+          {"chip", report.chip},
+          {"outcome", outcomeName(report.outcome)},
+          {"changes", changes},
+          {"analysed_instructions", report.instructions},
+          {"skipped_instructions", report.skippedInstructions},
+          {"fully_analysed", !report.hasSkippedCode && report.outcome != Outcome::BadInput},
+          {"accepted_by_baseline", report.acceptedFindings},
+          {"findings", listOf(report.findings, findingJson)},
+          {"repaired", listOf(report.repaired, findingJson)},
+          {"before_has_repairs", report.beforeHasRepairs},
+          {"loops", loops}};
+}
+
+std::string uriOf(const std::string& path) {
+  std::string uri = path.starts_with('/') ? "file://" : "";
+  for (const char c : path) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool plain = std::isalnum(byte) != 0 || std::string_view("/-._~").find(c) != std::string_view::npos;
+    uri += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
+  }
+  return uri;
+}
+
+/// SARIF reads `[text](target)` in a message as a link.
+Json sarifMessage(std::string_view message) {
+  std::string text;
+  for (size_t i = 0; i < message.size(); ++i) {
+    if (message.substr(i, 2) == "](") text += '\\';
+    text += message[i];
+  }
+  return {{"text", text}};
+}
+
+Json sarifLocation(const Location& place, std::string_view message = {}) {
+  Json location;
+  Json& physical = location["physicalLocation"];
+  physical["artifactLocation"]["uri"] = uriOf(place.file);
+  if (place.line > 0) {
+    physical["region"]["startLine"] = place.line;
+    physical["contextRegion"]["startLine"] = place.line;
+    physical["contextRegion"]["snippet"]["text"] = place.lineText;
+    if (place.column > 0) physical["region"]["startColumn"] = place.column;
+  }
+  if (!message.empty()) location["message"] = sarifMessage(message);
+  return location;
+}
+
+Json sarifCodeFlow(const Finding& finding) {
+  Json steps = Json::array();
+  const auto step = [&](const LocationChain& where, std::string_view message) {
+    if (!where.empty()) steps.emplace_back()["location"] = sarifLocation(where.front(), message);
+  };
+  for (const RelatedPlace& place : finding.cause) step(place.where, place.message);
+  for (const RelatedPlace& place : finding.path) step(place.where, place.message);
+  step(finding.where, finding.message);
+  Json flow;
+  flow["threadFlows"][0]["locations"] = steps;
+  return flow;
+}
+
+Json sarifResult(const Finding& finding, std::string_view ruleId, bool repaired) {
+  const std::string fix = finding.fix.empty() ? "" : ". Fix: " + finding.fix;
+  Json result{
+      {"ruleId", ruleId},
+      {"level", repaired || finding.severity == Severity::Remark ? "note" : severityName(finding.severity)},
+      {"message", sarifMessage((repaired ? "repaired: " : "") + finding.message + fix)}};
+  if (!finding.where.empty()) result["locations"][0] = sarifLocation(finding.where.front());
+  if (!finding.fingerprint.empty()) result["partialFingerprints"]["rocmAsmOpt/v1"] = finding.fingerprint;
+  if (!finding.path.empty()) result["codeFlows"][0] = sarifCodeFlow(finding);
+
+  const auto relate = [&](const Location& place, std::string_view message) {
+    Json& related = result["relatedLocations"];
+    Json location = sarifLocation(place, message);
+    location["id"] = related.size();  // SARIF forbids equal entries
+    related.push_back(std::move(location));
+  };
+  for (size_t i = 1; i < finding.where.size(); ++i) relate(finding.where[i], "expanded from here");
+  for (const auto* places : {&finding.cause, &finding.also})
+    for (const RelatedPlace& place : *places)
+      if (!place.where.empty()) relate(place.where.front(), place.message);
+  return result;
+}
+
+Json sarifRule(const std::string& id) {
+  Json entry{{"id", id}};
+  if (const Rule* rule = findRule(id)) {
+    entry["shortDescription"]["text"] = rule->summary;
+    entry["help"]["text"] = fmt::format("{} Source: {}", rule->summary, rule->source);
+  }
+  return entry;
+}
+
+}  // namespace
+
+std::string jsonReport(std::span<const FileReport> reports) {
+  Json files = Json::array();
+  for (const FileReport& report : reports) files.push_back(fileJson(report));
+  return dump({{"version", kReportVersion},
+               {"tool", "rocm-asm-opt"},
+               {"tool_version", toolVersion()},
+               {"files", files}});
+}
+
+std::string sarifReport(std::span<const FileReport> reports) {
+  Json results = Json::array();
+  Json rules = Json::array();
+  std::map<std::string, size_t> ruleIndex;
+  bool succeeded = true;
+  for (const FileReport& report : reports) {
+    succeeded = succeeded && report.outcome != Outcome::BadInput && report.outcome != Outcome::Rejected;
+    for (const auto* findings : {&report.findings, &report.repaired}) {
+      for (const Finding& finding : *findings) {
+        const std::string id = finding.rule.empty() ? std::string(outcomeName(report.outcome)) : finding.rule;
+        const auto [entry, isNew] = ruleIndex.emplace(id, rules.size());
+        if (isNew) rules.push_back(sarifRule(id));
+        results.push_back(sarifResult(finding, id, findings == &report.repaired));
+        results.back()["ruleIndex"] = entry->second;
+      }
+    }
+  }
+  Json run;
+  run["tool"]["driver"] = {{"name", "rocm-asm-opt"}, {"version", toolVersion()}, {"rules", rules}};
+  run["invocations"][0]["executionSuccessful"] = succeeded;
+  run["results"] = std::move(results);
+  Json log{{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"}, {"version", "2.1.0"}};
+  log["runs"][0] = std::move(run);
+  return dump(log);
+}
+
+}  // namespace asmopt

@@ -1,0 +1,67 @@
+// What a run found and did, and the formats in which it is told.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/finding.h"
+#include "analysis/loop_estimate.h"
+
+namespace asmopt {
+
+enum class Outcome : uint8_t {
+  Optimized,
+  Checked,
+  Equivalent,
+  NotEquivalent,
+  BadInput,
+  Rejected,  // the validator refused the optimizer's own result
+};
+
+/// In instructions.
+struct ChangeCounts {
+  size_t moved = 0;
+  size_t inserted = 0;
+  size_t removed = 0;
+  size_t rewritten = 0;
+
+  bool operator==(const ChangeCounts&) const = default;
+};
+
+struct FileReport {
+  std::string file;
+  std::string chip;
+  Outcome outcome = Outcome::BadInput;
+  bool textChanged = false;
+  ChangeCounts changes;
+  size_t instructions = 0;         // that were analysed
+  size_t skippedInstructions = 0;  // that were not
+  bool hasSkippedCode = false;
+  size_t acceptedFindings = 0;    // by the baseline
+  std::vector<Finding> findings;  // that still stand, remarks included
+  std::vector<Finding> repaired;
+  std::vector<LoopEstimate> loopsBefore;
+  std::vector<LoopEstimate> loopsAfter;  // empty, or paired with `loopsBefore` by index
+  /// `loopsBefore` has the missing waits and nops in it: without them it would describe a broken kernel.
+  bool beforeHasRepairs = false;
+};
+
+std::string_view toolVersion();
+std::string_view outcomeName(Outcome outcome);
+size_t countFindings(const FileReport& report, Severity severity);
+
+/// What happened to the file in one line, without its name.
+std::string summarize(const FileReport& report);
+
+/// The findings, and with `withRepaired` those of the input that the output no longer has.
+std::string formatFindings(const FileReport& report, bool withRepaired, bool colour);
+
+std::string textReport(std::span<const FileReport> reports, bool colour);
+std::string jsonReport(std::span<const FileReport> reports);
+std::string sarifReport(std::span<const FileReport> reports);
+std::string htmlReport(std::span<const FileReport> reports);
+
+}  // namespace asmopt
