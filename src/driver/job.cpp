@@ -50,8 +50,7 @@ class Job {
         report_(result.report),
         selection_(plan.options) {}
 
-  void run() {
-    std::string text = readWholeFile(input_);
+  void run(std::string text) {
     const std::string original = options_.rewrites() ? text : "";
     Program program = parseProgram(std::move(text), report_.file, options_.parse);
     timer_.finished("parse");
@@ -148,13 +147,13 @@ class Job {
   }
 
   /// The validator compares code, so an `.exchange` on either side stands for its expansion.
-  std::vector<Finding> validateExpanded(Program before, Program after) {
+  std::vector<Finding> validateExpanded(Program before, Program after, Repairs repairs) {
     for (Program* program : {&before, &after}) {
       if (program->exchanges.empty()) continue;
       PassContext context{plan_.policy, timings_};
       kExchangePass.run(*program, defaultStep(kExchangePass).options, context);
     }
-    std::vector<Finding> findings = validate(before, after, plan_.policy);
+    std::vector<Finding> findings = validate(before, after, plan_.policy, repairs);
     timer_.finished("validate");
     return findings;
   }
@@ -164,7 +163,7 @@ class Job {
     Program reference = parseProgram(readWholeFile(path), displayName(path), options_.parse);
     timer_.finished("parse");
     if (options_.report != ReportFormat::None) setLoops(loopsOf(reference), loopsOf(edited));
-    report_.findings = validateExpanded(std::move(reference), std::move(edited));
+    report_.findings = validateExpanded(std::move(reference), std::move(edited), {});
     report_.outcome = report_.findings.empty() ? Outcome::Equivalent : Outcome::NotEquivalent;
     if (!report_.findings.empty()) result_.status = ExitStatus::Found;
   }
@@ -254,7 +253,15 @@ class Job {
           {Severity::Error, "", error.where(), fmt::format("the result does not parse: {}", error.what())}};
     }
     timer_.finished("parse result");
-    return validateExpanded(std::move(input), std::move(output));
+    const auto runs = [&](const Pass& pass) {
+      return std::ranges::any_of(plan_.pipeline,
+                                 [&](const Step& step) { return step.pass->name == pass.name; });
+    };
+    // The validator sees no selection, so it would take a gap outside of it for one that we missed.
+    const bool repairsAll = selection_.choosesAll();
+    return validateExpanded(
+        std::move(input), std::move(output),
+        {.waits = repairsAll && runs(kInsertWaitsPass), .nops = repairsAll && runs(kInsertNopsPass)});
   }
 
   void reject(std::vector<Finding> faults, const std::string& text) {
@@ -266,6 +273,7 @@ class Job {
       result_.remark += ", and --keep-rejected=FILE saves the text that the errors point into";
     else
       writeWholeFile(options_.rejectedFile, text);
+    result_.rejected = text;
   }
 
   void optimize(Program input, const std::string& original) {
@@ -360,7 +368,7 @@ JobFiles filesOfJob(const Options& options, const std::string& input) {
   return files;
 }
 
-JobResult runJob(const Plan& plan, const std::string& input) {
+JobResult runJob(const Plan& plan, const std::string& input, std::optional<std::string> text) {
   JobResult result;
   result.report.file = displayName(input);
   const auto fail = [&](ExitStatus status, const std::string& message, LocationChain where) {
@@ -371,7 +379,7 @@ JobResult runJob(const Plan& plan, const std::string& input) {
     result.remark.clear();
   };
   try {
-    Job(plan, input, result).run();
+    Job(plan, input, result).run(text ? std::move(*text) : readWholeFile(input));
   } catch (const InputError& error) {
     fail(ExitStatus::BadInput, error.what(), error.where());
   } catch (const std::bad_alloc&) {

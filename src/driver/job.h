@@ -1,6 +1,7 @@
 // The work on one input file.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,7 @@ struct JobResult {
   FileReport report;
   ExitStatus status = ExitStatus::Done;
   std::string assembly;  // if it is for standard output
+  std::string rejected;  // the text that the validator refused
   std::string diff;
   std::string trace;   // from --print-after and its like
   std::string remark;  // for the end of the summary
@@ -44,7 +46,7 @@ struct JobFiles {
 };
 JobFiles filesOfJob(const Options& options, const std::string& input);
 
-/// Does not throw: trouble becomes a finding and a status.
-JobResult runJob(const Plan& plan, const std::string& input);
+/// Reads the file unless `text` is given. Does not throw: trouble becomes a finding and a status.
+JobResult runJob(const Plan& plan, const std::string& input, std::optional<std::string> text = {});
 
 }  // namespace asmopt

@@ -24,10 +24,9 @@ class Selection {
   void pinTheRest(Program& program) const;
   void dropFindingsOutside(std::vector<Finding>& findings) const;
   [[nodiscard]] bool covers(const std::string& kernel, uint32_t topLevelLine) const;
-
- private:
   [[nodiscard]] bool choosesAll() const { return !kernel_ && !from_ && !to_; }
 
+ private:
   const Options& options_;
   std::optional<Pattern> kernel_;
   std::optional<Pattern> from_;
