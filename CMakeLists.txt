@@ -22,6 +22,12 @@ set_property(SOURCE src/print/report.cpp PROPERTY COMPILE_DEFINITIONS ASMOPT_VER
 asmopt_precompile(asmopt)
 
 add_subdirectory(src/driver)
+add_executable(rocm-asm-opt::rocm-asm-opt ALIAS rocm-asm-opt)
+include(cmake/RocmAsmOpt.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Packaging.cmake)
+endif()
+
 if(EXISTS ${PROJECT_SOURCE_DIR}/tools/CMakeLists.txt)
   add_subdirectory(tools)
 endif()

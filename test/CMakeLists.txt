@@ -5,7 +5,7 @@ find_package(Catch2 REQUIRED)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(asmopt_test_support STATIC ${support_sources})
 target_include_directories(asmopt_test_support PUBLIC .)
-target_link_libraries(asmopt_test_support PUBLIC asmopt Catch2::Catch2)
+target_link_libraries(asmopt_test_support PUBLIC asmopt_driver Catch2::Catch2)
 target_compile_definitions(asmopt_test_support PUBLIC
   ASMOPT_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data"
   ASMOPT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"

@@ -1,0 +1,77 @@
+// The examples, the installed package and the manual stay true.
+#include "driver/sandbox.h"
+#include "support/catch.h"
+
+namespace asmopt {
+namespace {
+
+struct Examples : Sandbox {
+  Examples() { run("cp -r \"$SOURCE/examples\" .; rm -rf examples/*/build", 0); }
+
+  void requireKernel(const std::string& codeObject, const std::string& name) {
+    CHECK_THAT(run("llvm-readelf-22 --file-header --dyn-syms " + codeObject, 0).out,
+               hasText("DYN") && hasText("EM_AMDGPU") && hasText(name + ".kd"));
+    CHECK_THAT(run("llvm-objdump-22 -d " + codeObject, 0).out, hasText("s_waitcnt"));
+  }
+};
+
+TEST_CASE_METHOD(Examples, "the kernels give their expected output (scripts/refresh rewrites it)") {
+  run("rocm-asm-opt examples/*.s --expect examples/expected --expect-exact", 0);
+  run("rocm-asm-opt --check --werror examples/expected/*.s", 0);
+  run("for file in examples/expected/*.s; do\n"
+      "  llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=$(grep -om1 'gfx[0-9a]*' $file | head -1) -filetype=obj "
+      "$file -o o\n"
+      "done",
+      0);
+}
+
+TEST_CASE_METHOD(Sandbox, "the generated pages are current (scripts/refresh rewrites them)") {
+  run("rocm-asm-opt --manual=options | diff \"$SOURCE/docs/options.md\" -", 0);
+  run("rocm-asm-opt --manual=rules | diff \"$SOURCE/docs/rules.md\" -", 0);
+  run("rocm-asm-opt --manual=man | diff \"$SOURCE/docs/rocm-asm-opt.1\" -", 0);
+}
+
+TEST_CASE_METHOD(Examples, "the Makefile links a code object, and again when an include changes") {
+  run("make -C examples/make; make -C examples/make -q", 0);
+  requireKernel("examples/make/build/kernels.co", "saxpy");
+  CHECK_THAT(run("make -C examples/make -W saxpy.inc", 0).out,
+             hasText("rocm-asm-opt -O2") && hasText("-shared"));
+}
+
+TEST_CASE_METHOD(Examples, "the installed CMake package builds a code object") {
+  run("cmake --install \"$BUILD\" --prefix \"$PWD/prefix\"; test -s prefix/share/man/man1/rocm-asm-opt.1", 0);
+  run("cmake -S prefix/share/doc/rocm-asm-opt/examples/cmake -B out -DCMAKE_PREFIX_PATH=\"$PWD/prefix\"", 0);
+  run("cmake --build out", 0);
+  requireKernel("out/kernels.co", "saxpy");
+  CHECK_THAT(read("out/optimized/saxpy.s.d"), hasText("saxpy.inc"));
+}
+
+TEST_CASE_METHOD(Examples, "a HIP kernel makes the round trip") {
+  CHECK_THAT(run("examples/hip/round-trip.sh examples/hip/strip_gemm.hip out", 0).err,
+             hasText("hot loop estimate"));
+  requireKernel("out/strip_gemm.co", "strip_gemm");
+}
+
+TEST_CASE_METHOD(Examples, "the CI script fails on a changed schedule until it is accepted") {
+  const std::string check = "examples/ci/check-kernels.sh examples/make";
+  run(check + " --update; " + check + "; test -s rocm-asm-opt.sarif", 0);
+  run("sed -i 's/lgkmcnt(0)/vmcnt(0) lgkmcnt(0)/' examples/make/expected/saxpy.s", 0);
+  CHECK_THAT(run(check, 1).out, hasText("@@ "));
+  run(check + " --update; " + check, 0);
+}
+
+TEST_CASE("the manual's commands work as written") {
+  // A block marked `sh` is run; one marked `shell` installs or builds something, and is not.
+  for (const char* page :
+       {"README.md", "docs/build-integration.md", "docs/checking.md", "docs/config.md", "docs/reports.md"}) {
+    INFO(page);
+    Examples box;
+    box.run(std::string("mkdir build; ln -s \"$BUILD/rocm-asm-opt\" build/\n"
+                        "awk '/^```$/ {on = 0} on; /^```sh$/ {on = 1}' \"$SOURCE/") +
+                page + "\" >commands\ntest -s commands; bash -ex commands",
+            0);
+  }
+}
+
+}  // namespace
+}  // namespace asmopt
