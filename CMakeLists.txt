@@ -5,7 +5,9 @@ project(rocm-asm-opt VERSION 0.1.0 LANGUAGES CXX
 option(ASMOPT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(ASMOPT_WERROR "Treat compiler warnings as errors" OFF)
 option(ASMOPT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(ASMOPT_PCH "Precompile the standard and Catch2 headers" OFF)
+include(CMakeDependentOption)
+# Precompiled headers defeat a compiler cache.
+cmake_dependent_option(ASMOPT_PCH "Precompile common headers" ON "NOT CMAKE_CXX_COMPILER_LAUNCHER" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)

@@ -1,0 +1,198 @@
+#!/usr/bin/env python3
+"""Times rocm-asm-opt, validation included, and exits 1 if a target is missed. See docs/performance.md."""
+
+import argparse
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+SHARE_OF_ASSEMBLER = {"-O1": 0.5, "-O2": 1.0}
+MOST_MEGABYTES = 100
+# The targets beside llvm-mc are set for kernels of this length.
+LONG_KERNEL_LINES = 40_000
+MOST_GROWTH = 12
+MOST_SEARCH_SECONDS = 5
+GENERATED_CHIP = "gfx942"
+
+
+@dataclass
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+class CommandFailed(Exception):
+    pass
+
+
+def run_once(command: Sequence[str]) -> Cost:
+    """Processor time, which depends less on other load than elapsed time does, and peak memory."""
+    with tempfile.TemporaryFile() as errors:
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            errors.seek(0)
+            raise CommandFailed(f"{shlex.join(command)}: {errors.readline().decode(errors='replace').strip()}")
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+
+
+def measure(commands: Sequence[Sequence[str]], runs: int) -> list[Cost]:
+    """The best time of each command. They take turns, so that all meet the same load."""
+    rounds = [[run_once(command) for command in commands] for _ in range(runs)]
+    return [Cost(min(c.seconds for c in costs), max(c.megabytes for c in costs)) for costs in zip(*rounds)]
+
+
+def kernels_in(paths: Sequence[Path]) -> list[Path]:
+    kernels = [file for path in paths for file in (sorted(path.rglob("*.s")) if path.is_dir() else [path])]
+    if not kernels:
+        raise CommandFailed("no .s file found")
+    return kernels
+
+
+def survey(kernel: Path, default_chip: str | None) -> tuple[str, int]:
+    """The kernel's chip and its number of lines, read line by line since children inherit our peak memory."""
+    chip, count = default_chip, 0
+    with kernel.open(errors="replace") as lines:
+        for line in lines:
+            count += 1
+            if match := re.match(r'\s*\.amdgcn_target\s+"amdgcn-amd-amdhsa--([^"]+)"', line):
+                chip = match[1]
+    if chip is None:
+        raise CommandFailed(f"{kernel} has no .amdgcn_target; give --mcpu")
+    return chip, count
+
+
+def tool_command(args: argparse.Namespace, kernel: Path, chip: str, level: str) -> list[str]:
+    flags = [level, f"--mcpu={chip}", f"-I{kernel.parent}", *shlex.split(args.flags)]
+    return [args.tool, *flags, str(kernel), "-o", str(args.scratch / "out.s")]
+
+
+def assembler_command(args: argparse.Namespace, kernel: Path, target: str) -> list[str]:
+    chip, *features = target.split(":")
+    flags = [f"-mcpu={chip}", *(f"-mattr={name[-1]}{name[:-1]}" for name in features), f"-I{kernel.parent}"]
+    output = str(args.scratch / "out.o")
+    return [args.llvm_mc, "-triple=amdgcn-amd-amdhsa", *flags, "-filetype=obj", str(kernel), "-o", output]
+
+
+def verdict(held: bool) -> str:
+    return "" if held else "  MISSED"
+
+
+def compare(args: argparse.Namespace) -> Iterator[bool]:
+    """-O1 and -O2 beside llvm-mc on the same file."""
+    print(f"{'lines':>7} {'llvm-mc':>9} {'level':>5} {'time':>9} {'share':>6} {'memory':>8}  file")
+    for kernel in kernels_in(args.paths):
+        chip, lines = survey(kernel, args.mcpu)
+        commands = [tool_command(args, kernel, chip, level) for level in SHARE_OF_ASSEMBLER]
+        assembler, *costs = measure([assembler_command(args, kernel, chip), *commands], args.runs)
+        for (level, limit), cost in zip(SHARE_OF_ASSEMBLER.items(), costs):
+            share = cost.seconds / assembler.seconds
+            held = lines < LONG_KERNEL_LINES or (share <= limit and cost.megabytes < MOST_MEGABYTES)
+            figures = f"{cost.seconds:7.3f} s {share:6.2f} {cost.megabytes:5.0f} MB"
+            print(f"{lines:7} {assembler.seconds:7.3f} s {level:>5} {figures}  {kernel.name}{verdict(held)}")
+            yield held
+
+
+def gemm_step(step: int) -> Iterator[str]:
+    """Ten lines in a simple generator's order: loads, a wait, then the arithmetic."""
+    a, b, staged, sums = 8 + step % 8 * 8, 12 + step % 8 * 8, 80 + step % 4 * 4, step % 8 * 16
+    yield f"ds_read_b128 v[{a}:{a + 3}], v1 offset:{step % 64 * 256}"
+    yield f"ds_read_b128 v[{b}:{b + 3}], v2 offset:{step % 64 * 256}"
+    yield f"global_load_dwordx4 v[{staged}:{staged + 3}], v3, s[4:5] offset:{step % 64 * 16}"
+    yield "s_waitcnt vmcnt(1) lgkmcnt(0)"
+    for tile in range(4):
+        total = f"a[{sums + tile * 4}:{sums + tile * 4 + 3}]"
+        left, right = a + tile % 2 * 2, b + tile // 2 * 2
+        yield f"v_mfma_f32_16x16x16_f16 {total}, v[{left}:{left + 1}], v[{right}:{right + 1}], {total}"
+    yield f"v_add_u32 v4, v4, v{80 + (step + 3) % 4 * 4}"
+    yield "s_add_u32 s6, s6, 16"
+
+
+def one_block(lines: int) -> Iterator[str]:
+    for step in range(lines // 10):
+        yield from gemm_step(step)
+    yield "s_endpgm"
+
+
+def many_kernels(lines: int) -> Iterator[str]:
+    steps = 19
+    for index in range(lines // 200):
+        yield from (f".type k{index},@function", f"k{index}:", f".Lloop{index}:")
+        for step in range(steps):
+            yield from gemm_step(step)
+        yield from ("s_cmp_lt_u32 s6, s7", f"s_cbranch_scc1 .Lloop{index}", "s_endpgm", f".amdhsa_kernel k{index}")
+        yield ".amdhsa_next_free_vgpr 224\n.amdhsa_next_free_sgpr 8\n.amdhsa_accum_offset 96\n.end_amdhsa_kernel"
+
+
+def scaling(args: argparse.Namespace) -> Iterator[bool]:
+    """Generated input of one size and of ten times that size."""
+    shapes: dict[str, Callable[[int], Iterator[str]]] = {"many kernels": many_kernels, "one block": one_block}
+    print(f"From {args.lines} to {args.lines * 10} lines")
+    for name, generate in shapes.items():
+        files = {lines: args.scratch / f"{lines}.s" for lines in (args.lines, args.lines * 10)}
+        for lines, file in files.items():
+            with file.open("w") as text:
+                text.writelines(line + "\n" for line in generate(lines))
+        for level in SHARE_OF_ASSEMBLER:
+            small, large = measure([tool_command(args, f, GENERATED_CHIP, level) for f in files.values()], args.runs)
+            time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
+            held = max(time, memory) <= MOST_GROWTH
+            print(
+                f"{name:13}{level} {small.seconds:7.3f} -> {large.seconds:7.3f} s ({time:4.1f}x) "
+                f"{small.megabytes:5.0f} -> {large.megabytes:5.0f} MB ({memory:4.1f}x){verdict(held)}"
+            )
+            yield held
+
+
+def search(args: argparse.Namespace) -> Iterator[bool]:
+    """-O3 on each file."""
+    times = []
+    for kernel in kernels_in(args.paths):
+        (cost,) = measure([tool_command(args, kernel, survey(kernel, args.mcpu)[0], "-O3")], args.runs)
+        times.append(cost.seconds)
+        held = cost.seconds <= MOST_SEARCH_SECONDS
+        print(f"{cost.seconds:7.3f} s {cost.megabytes:5.0f} MB  {kernel.name}{verdict(held)}")
+        yield held
+    print(f"{len(times)} files: mean {sum(times) / len(times):.2f} s, slowest {max(times):.2f} s")
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    modes = parser.add_subparsers(required=True)
+    for mode, runs in ((compare, 5), (scaling, 3), (search, 1)):
+        options = modes.add_parser(mode.__name__, help=mode.__doc__)
+        options.set_defaults(mode=mode)
+        options.add_argument("--tool", default=str(Path(__file__).resolve().parent.parent / "build/rocm-asm-opt"))
+        options.add_argument("--flags", default="", help="for the tool, as --flags='--no-repair'")
+        options.add_argument("--runs", type=int, default=runs, help="the best of this many counts")
+        if mode is scaling:
+            options.add_argument("--lines", type=int, default=20_000, help="of the smaller input")
+        else:
+            options.add_argument("paths", nargs="+", type=Path, help="kernels, or folders of them")
+            options.add_argument("--mcpu", help="for files that name no target")
+        if mode is compare:
+            options.add_argument("--llvm-mc", default="llvm-mc-22")
+    return parser.parse_args()
+
+
+def main() -> int:
+    args = parse_arguments()
+    with tempfile.TemporaryDirectory() as scratch:
+        args.scratch = Path(scratch)
+        try:
+            results = list(args.mode(args))
+        except (CommandFailed, OSError) as error:
+            print(f"speed.py: {error}", file=sys.stderr)
+            return 2
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
