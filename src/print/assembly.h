@@ -12,6 +12,8 @@ enum class Annotate : uint8_t { None, Changes, All };
 struct PrintOptions {
   Annotate annotate = Annotate::Changes;
   bool expand = false;  // flat assembly, with no macros, repeats, conditionals or includes
+  /// An objdump listing that no pass changed comes back as it was. Without this it becomes assembly anyway.
+  bool keepListing = true;
 };
 
 /// The program as text. What no pass changed comes out byte for byte.

@@ -1,0 +1,266 @@
+// Sections, declarations, alignment, data and `.exchange`: the part of ItemBuilder that reads directives.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "parsers/item_builder.h"
+#include "parsers/limits.h"
+#include "parsers/line_scanner.h"
+
+namespace asmopt {
+namespace {
+
+bool isOneOf(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+/// The size of one operand of a data directive, or 0 for any other directive.
+uint64_t bytesPerValue(std::string_view name) {
+  if (name == ".byte" || name == ".dc.b") return 1;
+  if (isOneOf(name, {".short", ".value", ".2byte", ".hword", ".dc.w", ".dc"})) return 2;
+  if (isOneOf(name, {".long", ".int", ".4byte", ".dc.l", ".float", ".single"})) return 4;
+  if (isOneOf(name, {".quad", ".8byte", ".double"})) return 8;
+  return name == ".octa" ? 16 : 0;
+}
+
+/// Up to three constants, any of which may be left out. Nothing if one depends on an address.
+std::optional<std::array<std::optional<int64_t>, 3>> readConstants(std::string_view text,
+                                                                   SymbolTable& symbols) {
+  std::array<std::optional<int64_t>, 3> constants;
+  for (std::optional<int64_t>& constant : constants) {
+    lex::skipSpace(text);
+    if (!text.empty() && text.front() != ',') {
+      const Value value = symbols.readValue(text);
+      if (!value.isConstant()) return std::nullopt;
+      constant = value.number;
+    }
+    if (!lex::accept(text, ',')) break;
+  }
+  lex::expectEnd(text);
+  return constants;
+}
+
+RegRange readVgprs(std::string_view& text, SymbolTable& symbols) {
+  lex::skipSpace(text);
+  const char* at = text.data();
+  const std::string_view name = lex::takeName(text);
+  int64_t first = -1;
+  int64_t last = -1;
+  if (name == "v" && lex::accept(text, '[')) {
+    last = first = symbols.readConstant(text);
+    if (lex::accept(text, ':')) last = symbols.readConstant(text);
+    if (!lex::accept(text, ']')) throw SyntaxError("expected `]`", text.data());
+  } else if (name.size() > 1 && name.size() < 6 && name[0] == 'v' &&
+             std::ranges::all_of(name.substr(1), lex::isDigit)) {
+    last = first = std::stoi(std::string(name.substr(1)));
+  }
+  if (first < 0 || last < first || last >= reg::kAgpr0)
+    throw SyntaxError("expected VGPRs, such as `v8` or `v[8:11]`", at);
+  return {static_cast<Reg>(first), static_cast<uint16_t>(last - first + 1)};
+}
+
+}  // namespace
+
+void ItemBuilder::switchSection(uint32_t section) {
+  previousSection_ = std::exchange(section_, section);
+  if (!draft_.program.items.empty() || !source_.words.empty() || section != 0)
+    addBoundary({.section = section});
+}
+
+bool ItemBuilder::readSection(std::string_view name, std::string_view operands) {
+  if (name == ".previous") {
+    switchSection(previousSection_);
+    return true;
+  }
+  if (name == ".popsection") {
+    if (sectionStack_.empty()) throw SyntaxError("`.popsection` has no `.pushsection`", nullptr);
+    switchSection(sectionStack_.back());
+    sectionStack_.pop_back();
+    return true;
+  }
+  std::string_view section = name == ".hsatext" ? ".text" : name;
+  if (name == ".section" || name == ".pushsection") {
+    section = operands.starts_with('"') ? lex::takeQuoted(operands)
+                                        : lex::take(operands, operands.find_first_of(", \t"));
+    if (section.empty()) throw SyntaxError("expected the name of a section", operands.data());
+    if (name == ".pushsection") sectionStack_.push_back(section_);
+  } else if (!isOneOf(section, {".text", ".data", ".rodata", ".bss", ".tdata", ".tbss", ".eh_frame",
+                                ".data.rel", ".data.rel.ro"})) {
+    return false;
+  }
+  const auto [known, isNew] = sectionIds_.try_emplace(std::string(section), sections_.size());
+  if (isNew) {
+    const bool hasFlags = lex::accept(operands, ',') && lex::trimmed(operands).starts_with('"');
+    const bool executable = hasFlags ? lex::takeQuoted(operands).find('x') != std::string_view::npos
+                                     : operands.find("#execinstr") != std::string_view::npos;
+    sections_.push_back({std::string(section), executable || section.starts_with(".text.")});
+  }
+  switchSection(known->second);
+  return true;
+}
+
+bool ItemBuilder::readDeclaration(std::string_view name, std::string_view operands) {
+  const auto declared = [&]() -> Declaration& {
+    return draft_.declarations[std::string(lex::takeSymbol(operands))];
+  };
+  if (name == ".amdhsa_kernel") {
+    declared().kernel = true;
+    openDescriptor_ = statement();
+    if (sections_[section_].isCode) addBoundary({.bytes = 64});
+  } else if (name == ".end_amdhsa_kernel") {
+    openDescriptor_ = kNone;
+  } else if (name == ".amdgpu_hsa_kernel") {
+    declared().kernel = true;
+  } else if (name == ".type") {
+    Declaration& declaration = declared();
+    const std::string type = lex::lowerCase(operands);
+    declaration.function = type.find("func") != std::string::npos;
+    declaration.object = type.find("object") != std::string::npos;
+  } else if (name == ".globl" || name == ".global") {
+    do declared().global = true;
+    while (lex::accept(operands, ','));
+  } else {
+    return isOneOf(name, {".size",
+                          ".protected",
+                          ".hidden",
+                          ".internal",
+                          ".weak",
+                          ".weakref",
+                          ".local",
+                          ".extern",
+                          ".ident",
+                          ".addrsig",
+                          ".addrsig_sym",
+                          ".comm",
+                          ".lcomm",
+                          ".symver",
+                          ".print",
+                          ".warning",
+                          ".amdgpu_lds",
+                          ".amdhsa_code_object_version",
+                          ".amdgpu_metadata",
+                          ".cg_profile",
+                          ".line",
+                          ".macros_on",
+                          ".version"});
+  }
+  return true;
+}
+
+bool ItemBuilder::readAlignment(std::string_view name, std::string_view operands) {
+  const bool power = name.starts_with(".p2align");
+  if (!power && !name.starts_with(".balign") && name != ".align" && name != ".align32") return false;
+  const auto constants = readConstants(operands, symbols_);
+  const int64_t given = constants ? constants->front().value_or(-1) : -1;
+  constexpr int64_t kLargestPower = 31;
+  if (given < 0 || given > (power ? kLargestPower : int64_t{1} << kLargestPower) ||
+      (!power && std::popcount(static_cast<uint64_t>(given)) > 1)) {
+    throw SyntaxError(power ? "expected a constant from 0 to 31" : "expected a power of two",
+                      operands.data());
+  }
+  const int64_t most = constants->back().value_or(0);
+  addBoundary({.alignment = static_cast<uint64_t>(power ? int64_t{1} << given : std::max<int64_t>(given, 1)),
+               .maxPadding = most > 0 ? static_cast<uint64_t>(most) : Extent::kUnknown});
+  return true;
+}
+
+bool ItemBuilder::readData(std::string_view name, std::string_view operands) {
+  if (isOneOf(name, {".long", ".int", ".4byte", ".dc.l"})) {
+    readWords(operands);
+    return true;
+  }
+  uint64_t bytes = Extent::kUnknown;
+  bool padding = false;
+  if (const uint64_t each = bytesPerValue(name)) {
+    bytes = operands.empty() ? 0 : each * static_cast<uint64_t>(std::ranges::count(operands, ',') + 1);
+  } else if (isOneOf(name, {".fill", ".space", ".skip", ".zero"})) {
+    if (const auto constants = readConstants(operands, symbols_)) {
+      const auto [count, size, value] = *constants;
+      const int64_t width = name == ".fill" ? std::clamp<int64_t>(size.value_or(1), 0, 8) : 1;
+      bytes = static_cast<uint64_t>(std::clamp<int64_t>(count.value_or(0), 0, INT32_MAX) * width);
+      constexpr int64_t kNop = 0xBF800000;
+      constexpr int64_t kCodeEnd = 0xBF9F0000;
+      padding = width == 4 && (value == kNop || value == kCodeEnd);
+    }
+  } else if (!isOneOf(name, {".ascii", ".asciz", ".string", ".org", ".incbin", ".uleb128", ".sleb128",
+                             ".base64", ".subsection"}) &&
+             !name.starts_with(".dcb") && !name.starts_with(".ds.")) {
+    return false;
+  }
+  addBoundary({.bytes = bytes});
+  if (!padding && bytes != 0) {
+    draft_.program.items.back().kind = ItemKind::Opaque;
+    draft_.opaqueReasons[statement()] = fmt::format("`{}` in code is not decoded; only `.long` is", name);
+  }
+  return true;
+}
+
+/// Cuts the statement into one for each operand.
+void ItemBuilder::readWords(std::string_view operands) {
+  const Statement whole = source_.statements.back();
+  const auto offsetOf = [&] { return whole.codeEnd - static_cast<uint32_t>(operands.size()); };
+  for (uint32_t begin = 0; !operands.empty();) {
+    Statement& word = source_.statements.back();
+    word.kind = StatementKind::Word;
+    word.codeBegin = offsetOf() - begin;
+    symbols_.beginStatement(statement(), operands.data(), true);
+    const Value value = symbols_.readValue(operands);
+    const uint32_t end = offsetOf();
+    word.codeEnd = end - begin;
+    if (value.isConstant()) {
+      if (value.number < INT32_MIN || value.number > UINT32_MAX)
+        throw SyntaxError("this value does not fit in 32 bits", word.code().data());
+      if (draft_.program.items.size() + source_.words.size() >= limits::kItems)
+        throw SyntaxError(fmt::format("more than {} instructions and labels", limits::kItems), nullptr);
+      source_.words.emplace_back(statement(), static_cast<uint32_t>(value.number));
+      needChip(nullptr);
+    } else {
+      add(makeItem(ItemKind::Opaque, statement())).sizeBytes = 4;
+      draft_.opaqueReasons[statement()] = "the value of this word is not known on its line";
+    }
+    if (!lex::accept(operands, ',')) break;
+    lex::skipSpace(operands);
+    if (operands.empty()) throw SyntaxError("expected a value after the comma", operands.data());
+    word.size = end - begin;
+    begin = end;
+    Statement next = whole;
+    next.start += begin;
+    next.size -= begin;
+    next.startsLine = false;
+    source_.statements.push_back(next);
+  }
+  lex::expectEnd(operands);
+}
+
+void ItemBuilder::readExchange(std::string_view operands) {
+  needChip(nullptr);
+  Exchange exchange{.tile = readVgprs(operands, symbols_)};
+  for (lex::accept(operands, ','); !lex::trimmed(operands).empty(); lex::accept(operands, ',')) {
+    const std::string_view key = lex::takeSymbol(operands);
+    if (key == "skip") {
+      exchange.skip = true;
+    } else if (!isOneOf(key, {"wave", "mi", "unpack"}) || !lex::accept(operands, '=')) {
+      throw SyntaxError("expected `wave=`, `mi=`, `unpack=` or `skip`", key.data());
+    } else if (key == "unpack") {
+      exchange.unpack = readVgprs(operands, symbols_);
+      if (exchange.unpack.count != 1) throw SyntaxError("`unpack=` takes one VGPR", key.data());
+    } else {
+      const int64_t value = symbols_.readConstant(operands);
+      const bool wave = key == "wave";
+      if (value != 32 && value != (wave ? 64 : 16))
+        throw SyntaxError(wave ? "`wave` must be 32 or 64" : "`mi` must be 16 or 32", key.data());
+      (wave ? exchange.wave : exchange.mi) = static_cast<uint32_t>(value);
+    }
+  }
+  if (exchange.wave == 0 || exchange.mi == 0)
+    throw SyntaxError("`.exchange` needs `wave=` and `mi=`, as in `.exchange v[8:11], wave=64, mi=16`",
+                      nullptr);
+  source_.statements.back().kind = StatementKind::Instruction;
+  add(makeItem(ItemKind::Exchange, statement())).target =
+      static_cast<uint32_t>(draft_.program.exchanges.size());
+  draft_.program.exchanges.push_back(exchange);
+}
+
+}  // namespace asmopt

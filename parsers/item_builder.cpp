@@ -1,0 +1,192 @@
+#include "parsers/item_builder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "parsers/limits.h"
+#include "parsers/line_scanner.h"
+
+namespace asmopt {
+namespace {
+
+/// `gfx942:xnack-` from `amdgcn-amd-amdhsa--gfx942:xnack-`.
+std::string_view targetIdOf(std::string_view triple) {
+  const size_t start = triple.find("gfx");
+  return start == std::string_view::npos ? triple : triple.substr(start);
+}
+
+/// The target that the file states further down, in a directive or in its metadata.
+std::string_view statedTarget(std::string_view text) {
+  for (const std::string_view key : {".amdgcn_target", "amdhsa.target:"}) {
+    for (size_t at = text.find(key); at != std::string_view::npos; at = text.find(key, at + 1)) {
+      size_t start = at;
+      while (start > 0 && (text[start - 1] == ' ' || text[start - 1] == '\t')) --start;
+      if (start > 0 && text[start - 1] != '\n' && text[start - 1] != '\r') continue;
+      const std::string_view id = targetIdOf(text.substr(at, text.find_first_of("\r\n", at) - at));
+      if (id.starts_with("gfx")) return id.substr(0, id.find_first_of("\"' \t"));
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+ItemBuilder::ItemBuilder(Draft& draft, const ParseOptions& options)
+    : draft_(draft), source_(*draft.source), symbols_(draft.symbols), options_(options) {
+  symbols_.onChipNeeded = [this](const char* at) { needChip(at); };
+  if (!options.target) return;
+  draft_.program.target = *options.target;
+  if (options.xnack) draft_.program.target.xnack = *options.xnack;
+  useTarget(options.chipName.empty() ? chipName(options.target->chip) : options.chipName, nullptr);
+}
+
+void ItemBuilder::useTarget(std::string_view id, const char* at) {
+  // Code object v3 wrote features as `+xnack`.
+  const std::string_view features = id.substr(std::min(id.find_first_of(":+"), id.size()));
+  const std::string_view name = id.substr(0, id.size() - features.size());
+  std::optional<Target> stated = parseTargetId(features.starts_with('+') ? name : id);
+  if (!stated) {
+    throw SyntaxError(fmt::format("`{}` is not a supported chip; those are {}", id, supportedChips()), at);
+  }
+  if (features.starts_with("+xnack")) stated->xnack = Xnack::On;
+
+  Target& target = draft_.program.target;
+  if (!haveChip_ && !options_.target) target = {stated->chip, options_.xnack.value_or(Xnack::Unstated)};
+  const bool xnackDiffers =
+      stated->xnack != Xnack::Unstated && target.xnack != Xnack::Unstated && stated->xnack != target.xnack;
+  if (stated->chip != target.chip || xnackDiffers) {
+    const char* xnack = !xnackDiffers ? "" : target.xnack == Xnack::On ? ":xnack+" : ":xnack-";
+    throw SyntaxError(
+        fmt::format("the file is for {}, which conflicts with {}{} from {}; the supported chips are {}", id,
+                    chipName(target.chip), xnack,
+                    options_.target || options_.xnack ? "the command line" : "another line",
+                    supportedChips()),
+        at);
+  }
+  if (target.xnack == Xnack::Unstated) target.xnack = stated->xnack;
+  if (std::exchange(haveChip_, true)) return;
+
+  const auto digit = [](char c) { return lex::isDigit(c) ? c - '0' : c - 'a' + 10; };
+  constexpr auto kVersion = Symbol::BuiltIn::ChipVersion;
+  symbols_.defineConstant(".amdgcn.gfx_generation_number", target.isGfx9() ? 9 : 12, kVersion);
+  symbols_.defineConstant(".amdgcn.gfx_generation_minor", digit(name[name.size() - 2]), kVersion);
+  symbols_.defineConstant(".amdgcn.gfx_generation_stepping", digit(name.back()), kVersion);
+}
+
+void ItemBuilder::needChip(const char* at) {
+  if (haveChip_) return;
+  const std::string_view id = statedTarget(source_.files.front().text);
+  if (id.empty()) {
+    throw SyntaxError(
+        fmt::format("the chip is not known: the file has no .amdgcn_target, so give --mcpu with one of {}",
+                    supportedChips()),
+        at);
+  }
+  useTarget(id, at);
+}
+
+Instruction& ItemBuilder::add(const Instruction& item) {
+  if (draft_.program.items.size() + source_.words.size() >= limits::kItems)
+    throw SyntaxError(fmt::format("more than {} instructions and labels", limits::kItems), nullptr);
+  return draft_.program.items.emplace_back(item);
+}
+
+void ItemBuilder::addBoundary(const Extent& extent) {
+  add(makeItem(ItemKind::Boundary, statement()));
+  source_.extents[statement()] = extent;
+}
+
+void ItemBuilder::annotatedLine(const AnnotatedLine& line) {
+  if (auto annotation = readAnnotation(draft_, line)) annotations_.push_back(std::move(*annotation));
+}
+
+void ItemBuilder::label(std::string_view name) {
+  const uint32_t symbol = symbols_.defineLabel(name);
+  if (!sections_[section_].isCode) return;
+  std::vector<Label>& labels = draft_.program.labels;
+  symbols_[symbol].label = add(makeItem(ItemKind::Label, statement())).target =
+      static_cast<uint32_t>(labels.size());
+  labels.push_back({std::string(symbols_[symbol].name)});
+}
+
+void ItemBuilder::instruction(std::string_view code) {
+  needChip(code.data());
+  const uint32_t index = statement();
+  symbols_.beginStatement(index, code.data(), true);
+  std::optional<AddressOperand> address;
+  Instruction& item = add(readInstruction(code, draft_.program.target, symbols_, address));
+  item.statement = index;
+  item.pinned = symbols_.touchedRegisterCount();
+  symbols_.countRegisters(item);
+  if (address) {
+    address->statement = index;
+    address->offset += source_.statements.back().codeBegin;
+    draft_.addresses.push_back(*address);
+  }
+  if (item.kind == ItemKind::Opaque) {
+    source_.extents[index] = {.bytes = Extent::kUnknown};
+    draft_.opaqueReasons[index] = fmt::format("`{}` is not an instruction of {}", lex::takeName(code),
+                                              chipName(draft_.program.target.chip));
+  }
+
+  Section& section = sections_[section_];
+  if (section_ != lastCodeSection_ && section.runsOn) {
+    throw SyntaxError(
+        fmt::format("code in {} runs on here after code of another section; keep each function's "
+                    "code together",
+                    section.name),
+        nullptr);
+  }
+  lastCodeSection_ = section_;
+  section.isCode = true;
+  section.runsOn = !item.isAny({Trait::End, Trait::Jump, Trait::Branch, Trait::Call, Trait::SideEffect}) &&
+                   !item.isFiller();
+}
+
+void ItemBuilder::evaluated() {
+  if (symbols_.touchedRegisterCount() && sections_[section_].isCode) addBoundary();
+}
+
+void ItemBuilder::directive(std::string_view name, std::string_view operands) {
+  if (name == ".amdgcn_target") {
+    const std::string_view triple = lex::takeQuoted(operands);
+    useTarget(targetIdOf(triple), triple.data());
+  } else if (name == ".loc" || name == ".file") {
+    source_.statements.back().kind = name == ".loc" ? StatementKind::Loc : StatementKind::File;
+  } else if (name == ".exchange") {
+    readExchange(operands);
+  } else if (!readDeclaration(name, operands) && !readSection(name, operands) && sections_[section_].isCode &&
+             !readAlignment(name, operands) && !readData(name, operands)) {
+    // Any other directive may mark an address or count registers, as `.cfi_*` and `.amdhsa_*` do.
+    const bool known = name.starts_with(".cfi_") || name.starts_with(".amd") ||
+                       name.starts_with(".end_amd") || name.starts_with(".hsa_") ||
+                       name.starts_with(".cv_") || name == ".reloc" || name == ".loc_label" ||
+                       name == ".pseudoprobe";
+    if (!known) {
+      throw SyntaxError(fmt::format("`{}` is not a directive, nor a macro that is defined here", name),
+                        nullptr);
+    }
+    if (openDescriptor_ == kNone) addBoundary({.bytes = name == ".amd_kernel_code_t" ? 256U : 0U});
+  }
+}
+
+void ItemBuilder::finish() {
+  symbols_.onChipNeeded = nullptr;
+  if (openDescriptor_ != kNone) draft_.fail(openDescriptor_, "this block has no `.end_amdhsa_kernel`");
+  std::vector<Instruction> boundaries;
+  for (const Symbol& symbol : symbols_.all()) {
+    const bool assigned = symbol.state == Symbol::State::Constant || symbol.state == Symbol::State::Deferred;
+    if (!symbol.usedWithoutValue || !assigned || symbol.statement == kNone) continue;
+    const uint32_t until = source_.bindings[static_cast<size_t>(&symbol - symbols_.all().data())].until;
+    boundaries.push_back(makeItem(ItemKind::Boundary, symbol.statement));
+    if (until != kNone) boundaries.push_back(makeItem(ItemKind::Boundary, until));
+  }
+  std::ranges::sort(boundaries, {}, &Instruction::statement);
+  boundaries.erase(std::ranges::unique(boundaries, {}, &Instruction::statement).begin(), boundaries.end());
+  std::erase_if(boundaries,
+                [&](const Instruction& item) { return source_.extents.contains(item.statement); });
+  draft_.merge(std::move(boundaries));
+}
+
+}  // namespace asmopt

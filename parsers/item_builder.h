@@ -1,0 +1,67 @@
+// Turns labels, instructions and directives into items, and follows sections and the chip.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "parsers/annotations.h"
+#include "parsers/draft.h"
+#include "parsers/expander.h"
+#include "parsers/parser.h"
+
+namespace asmopt {
+
+class ItemBuilder final : public StatementSink {
+ public:
+  ItemBuilder(Draft& draft, const ParseOptions& options);
+
+  void annotatedLine(const AnnotatedLine& line) override;
+  void label(std::string_view name) override;
+  void instruction(std::string_view code) override;
+  void directive(std::string_view name, std::string_view operands) override;
+  void evaluated() override;
+
+  /// Keeps instructions on their side of each definition that they name before it is made.
+  void finish();
+
+  [[nodiscard]] const std::vector<Annotation>& annotations() const { return annotations_; }
+
+ private:
+  struct Section {
+    std::string name;
+    bool isCode = false;
+    bool runsOn = false;  // its last instruction falls through
+  };
+
+  [[nodiscard]] uint32_t statement() const { return static_cast<uint32_t>(source_.statements.size() - 1); }
+  Instruction& add(const Instruction& item);
+  void addBoundary(const Extent& extent = {});
+
+  void needChip(const char* at);
+  void useTarget(std::string_view id, const char* at);
+  bool readSection(std::string_view name, std::string_view operands);
+  void switchSection(uint32_t section);
+  bool readDeclaration(std::string_view name, std::string_view operands);
+  bool readAlignment(std::string_view name, std::string_view operands);
+  bool readData(std::string_view name, std::string_view operands);
+  void readWords(std::string_view operands);
+  void readExchange(std::string_view operands);
+
+  Draft& draft_;
+  Source& source_;
+  SymbolTable& symbols_;
+  const ParseOptions& options_;
+  bool haveChip_ = false;
+  std::vector<Annotation> annotations_;
+
+  std::vector<Section> sections_{{".text", true}};
+  std::map<std::string, uint32_t, std::less<>> sectionIds_{{".text", 0}};
+  uint32_t section_ = 0;
+  uint32_t previousSection_ = 0;
+  uint32_t lastCodeSection_ = 0;
+  std::vector<uint32_t> sectionStack_;
+  uint32_t openDescriptor_ = kNone;  // the statement of an `.amdhsa_kernel` that has not ended
+};
+
+}  // namespace asmopt

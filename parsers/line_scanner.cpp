@@ -1,0 +1,131 @@
+#include "parsers/line_scanner.h"
+
+#include <algorithm>
+
+#include "parsers/instruction_parser.h"
+
+namespace asmopt {
+namespace {
+
+enum class CharClass : uint8_t { Code, Space, Special };
+
+constexpr auto kClasses = [] {
+  std::array<CharClass, 256> table{};
+  for (const char c : std::string_view(" \t\f\v")) table[c] = CharClass::Space;
+  for (const char c : std::string_view("\n\r;/\"'#")) table[c] = CharClass::Special;
+  return table;
+}();
+
+size_t characterLength(std::string_view text) {
+  const size_t length = text.substr(1, 1) == "\\" ? 4 : 3;
+  const bool closed = text.size() >= length && text[length - 1] == '\'';
+  return closed && text.substr(0, length).find('\n') == std::string_view::npos ? length : 0;
+}
+
+}  // namespace
+
+ScannedLine scanLine(std::string_view text, char lineBreak) {
+  ScannedLine line;
+  size_t begin = std::string_view::npos;
+  size_t end = 0;
+  size_t lastComment = 0;  // where the first block comment after the start of the code begins
+  size_t at = 0;
+  while (at < text.size()) {
+    const char c = text[at];
+    const CharClass kind = kClasses[static_cast<unsigned char>(c)];
+    if (kind == CharClass::Code) {
+      begin = std::min(begin, at);
+      do ++at;
+      while (at < text.size() && kClasses[static_cast<unsigned char>(text[at])] == CharClass::Code);
+      end = at;
+      continue;
+    }
+    if (c == lineBreak) {
+      ++at;
+      ++line.lineBreaks;
+      break;
+    }
+    if (kind == CharClass::Space || c == '\r' || c == '\n') {
+      ++at;
+      continue;
+    }
+    const std::string_view rest = text.substr(at);
+    const bool noCodeYet = begin == std::string_view::npos;
+    if (c == ';' || rest.starts_with("//") || (c == '#' && (noCodeYet || text[end - 1] == ':'))) {
+      line.hasComment = true;
+      at = std::min(text.find(lineBreak, at), text.size());
+    } else if (rest.starts_with("/*")) {
+      line.hasComment = true;
+      if (!noCodeYet && lastComment == 0) lastComment = at;
+      const size_t close = rest.find("*/", 2);
+      if (close == std::string_view::npos) line.unclosedComment = rest.data();
+      const std::string_view comment = rest.substr(0, close == std::string_view::npos ? close : close + 2);
+      line.lineBreaks += static_cast<uint32_t>(std::ranges::count(comment, lineBreak));
+      at += comment.size();
+    } else {
+      begin = std::min(begin, at);
+      const size_t quoted = c == '"' ? lex::quotedLength(rest) : c == '\'' ? characterLength(rest) : 0;
+      end = at += std::max<size_t>(quoted, 1);
+    }
+  }
+  line.text = text.substr(0, at);
+  line.codeBegin = static_cast<uint32_t>(std::min(begin, end));
+  line.codeEnd = static_cast<uint32_t>(end);
+  line.commentInCode = lastComment != 0 && lastComment < end;
+  return line;
+}
+
+void blankComments(std::string_view code, std::string& blanked) {
+  blanked.assign(code);
+  for (size_t at = 0; at < code.size();) {
+    const std::string_view rest = code.substr(at);
+    if (rest.starts_with("/*")) {
+      const size_t length = std::min(rest.find("*/", 2), rest.size() - 2) + 2;
+      blanked.replace(at, length, length, ' ');
+      at += length;
+    } else {
+      at += std::max<size_t>(rest.front() == '"' ? lex::quotedLength(rest) : 0, 1);
+    }
+  }
+}
+
+namespace lex {
+
+size_t quotedLength(std::string_view text) {
+  for (size_t at = 1; at < text.size() && text[at] != '\n' && text[at] != '\r'; ++at) {
+    if (text[at] == '"') return at + 1;
+    if (text[at] == '\\' && text.substr(at + 1, 1) != "\n") ++at;
+  }
+  return 0;
+}
+
+std::string_view takeQuoted(std::string_view& text) {
+  skipSpace(text);
+  if (!text.starts_with('"')) throw SyntaxError("expected a string in double quotes", text.data());
+  const size_t length = quotedLength(text);
+  if (length == 0) throw SyntaxError("this string is not closed", text.data());
+  return take(text, length).substr(1, length - 2);
+}
+
+std::string_view takeSymbol(std::string_view& text) {
+  skipSpace(text);
+  if (text.starts_with('"')) return takeQuoted(text);
+  if (text.empty() || !isNameChar(text.front()) || isDigit(text.front()))
+    throw SyntaxError("expected a name", text.data());
+  return takeName(text);
+}
+
+void expectEnd(std::string_view text) {
+  skipSpace(text);
+  if (!text.empty()) throw SyntaxError("unexpected text at the end of the statement", text.data());
+}
+
+std::string lowerCase(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower)
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  return lower;
+}
+
+}  // namespace lex
+}  // namespace asmopt

@@ -1,0 +1,102 @@
+#include "parsers/parser.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ir/layout.h"
+#include "ir/wave_modes.h"
+#include "parsers/control_flow.h"
+#include "parsers/item_builder.h"
+#include "parsers/limits.h"
+#include "parsers/listing.h"
+#include "parsers/source_files.h"
+#include "parsers/words.h"
+
+namespace asmopt {
+namespace {
+
+void defineSymbols(SymbolTable& symbols, const ParseOptions& options) {
+  for (const auto& [name, value] : options.symbols) {
+    try {
+      std::string_view text = value;
+      const int64_t number = symbols.readConstant(text);
+      lex::expectEnd(text);
+      symbols.defineConstant(name, number);
+    } catch (const SyntaxError&) {
+      throw InputError(fmt::format("--defsym {}={}: the value must be an integer", name, value));
+    }
+  }
+}
+
+/// Growing these by doubling would cost more than reading the file.
+void reserveFor(Draft& draft, std::string_view text) {
+  size_t lines = 16;
+  for (size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) ++lines;
+  draft.source->statements.reserve(std::min(lines + lines / 8, limits::kStatements));
+  draft.program.items.reserve(std::min(lines + lines / 8, limits::kItems));
+}
+
+void recordOriginals(Draft& draft, size_t writtenLabels,
+                     std::span<const std::pair<uint32_t, uint32_t>> decoded) {
+  Source& source = *draft.source;
+  Program& program = draft.program;
+  const std::vector<uint64_t> addresses = layOut(source, program.items);
+  const std::multimap<uint32_t, std::string> allowedByStatement = std::exchange(program.allowedRules, {});
+  source.originals.reserve(program.items.size());
+  size_t word = 0;
+  for (const Instruction& item : program.items) {
+    Original& original = source.originals.emplace_back(
+        Original{item.statement, item.statement, kNone, addresses[item.id], item.reuseA, item.reuseB});
+    original.madeUp = item.kind == ItemKind::Label && item.target >= writtenLabels;
+    if (item.kind == ItemKind::Label) continue;
+    while (word < source.words.size() && source.words[word].first < item.statement) ++word;
+    if (word < source.words.size() && source.words[word].first == item.statement)
+      original.lastStatement = source.words[word + item.sizeBytes / 4 - 1].first;
+    if (!decoded.empty() && decoded.front().first == item.statement) {
+      if (item.isInstruction()) original.decoded = decoded.front().second;
+      decoded = decoded.subspan(1);
+    }
+    for (auto [rule, end] = allowedByStatement.equal_range(item.statement); rule != end; ++rule)
+      program.allowedRules.emplace(item.id, rule->second);
+  }
+}
+
+}  // namespace
+
+Program parseProgram(std::string text, const std::string& fileName, const ParseOptions& options) {
+  requireText(text, fileName);
+  Draft draft;
+  Source& source = *draft.source;
+  std::string_view assembly = source.buffers.emplace_back(std::move(text));
+  source.byteOrderMark = byteOrderMarkOf(assembly);
+  assembly.remove_prefix(source.byteOrderMark.size());
+  source.lineEnding = lineEndingOf(assembly);
+  if (isListing(assembly)) assembly = translateListing(source, assembly, fileName, options);
+  source.files.push_back({fileName, assembly});
+  reserveFor(draft, assembly);
+
+  ItemBuilder builder(draft, options);
+  defineSymbols(draft.symbols, options);
+  Expander(source, draft.symbols, builder, options.includeDirs).run();
+  builder.finish();
+  const auto decoded = decodeWords(draft, options.llvmMc);
+  applyAnnotations(draft, builder.annotations());
+  const size_t writtenLabels = draft.program.labels.size();
+  resolveControlFlow(draft);
+  recordOriginals(draft, writtenLabels, decoded);
+
+  Program program = std::move(draft.program);
+  program.source = draft.source;
+  resolveWaveModes(program);
+  return program;
+}
+
+std::vector<std::string> includedFiles(const Program& program) {
+  std::vector<std::string> names;
+  for (size_t i = 1; program.source && i < program.source->files.size(); ++i)
+    names.push_back(program.source->files[i].name);
+  return names;
+}
+
+}  // namespace asmopt

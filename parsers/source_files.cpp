@@ -1,0 +1,72 @@
+#include "parsers/source_files.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <vector>
+
+#include "ir/location.h"
+#include "parsers/limits.h"
+
+namespace asmopt {
+
+void requireText(std::string_view text, const std::string& fileName) {
+  const auto refuse = [&](const std::string& cause) { throw InputError(cause, {{.file = fileName}}); };
+  if (text.size() > limits::kTextBytes)
+    refuse(fmt::format("the file is over {} MB", limits::kTextBytes >> 20));
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    refuse("the file is UTF-16 or UTF-32, which the assembler cannot read; save it as UTF-8");
+  if (text.starts_with("\177ELF"))
+    refuse("this is an object file, not assembly; give its listing from `llvm-objdump -d`");
+  if (const size_t zero = text.find('\0'); zero != std::string_view::npos) {
+    const std::string_view before = text.substr(0, zero);
+    throw InputError("this is a binary file, not assembly text: it holds a zero byte",
+                     {{.file = fileName,
+                       .line = static_cast<uint32_t>(std::ranges::count(before, '\n') + 1),
+                       .column = static_cast<uint32_t>(zero - before.rfind('\n'))}});
+  }
+}
+
+std::string_view byteOrderMarkOf(std::string_view text) {
+  return text.substr(0, text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
+std::string_view lineEndingOf(std::string_view text) {
+  constexpr int kSampledLines = 200;
+  int lines = 0;
+  int withReturn = 0;
+  for (size_t at = text.find('\n'); at != std::string_view::npos && lines < kSampledLines;
+       at = text.find('\n', at + 1)) {
+    ++lines;
+    withReturn += at > 0 && text[at - 1] == '\r' ? 1 : 0;
+  }
+  if (lines == 0) return text.find('\r') == std::string_view::npos ? "\n" : "\r";
+  return 2 * withReturn > lines ? "\r\n" : "\n";
+}
+
+std::optional<std::string> findInclude(std::string_view name, std::span<const std::string> directories,
+                                       const std::string& includer) {
+  namespace fs = std::filesystem;
+  std::vector<fs::path> candidates{fs::path(name)};
+  for (const std::string& directory : directories) candidates.push_back(fs::path(directory) / name);
+  candidates.push_back(fs::path(includer).parent_path() / name);
+  for (const fs::path& path : candidates) {
+    std::error_code error;
+    if (fs::is_regular_file(path, error)) return path.string();
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> readIncludeFile(const std::string& path, size_t maxBytes) {
+  std::error_code error;
+  const uintmax_t size = std::filesystem::file_size(path, error);
+  std::ifstream file(path, std::ios::binary);
+  if (error || !file) return std::nullopt;
+  std::string text(std::min<uintmax_t>(size, maxBytes + 1), '\0');
+  if (!file.read(text.data(), static_cast<std::streamsize>(text.size()))) return std::nullopt;
+  return text;
+}
+
+}  // namespace asmopt

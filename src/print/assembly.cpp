@@ -1,0 +1,386 @@
+#include "print/assembly.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "print/offset_fixes.h"
+#include "print/placement.h"
+
+namespace asmopt {
+namespace {
+
+constexpr std::string_view kNoteMark = "// [asm-opt]";
+
+bool isLineBreak(char c) { return c == '\n' || c == '\r'; }
+
+std::string_view withoutLineEnding(std::string_view text) {
+  while (!text.empty() && isLineBreak(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+/// The assembler takes modifiers only in its own order.
+void setReuseHints(std::string& code, bool reuseA, bool reuseB) {
+  for (const std::string_view hint : {"matrix_a_reuse", "matrix_b_reuse"}) {
+    const size_t at = code.find(hint);
+    if (at == std::string::npos) continue;
+    const size_t begin = code.find_last_not_of(" \t,", at - 1) + 1;
+    code.erase(begin, at + hint.size() - begin);
+  }
+  const size_t later = std::min({code.find("neg_lo:"), code.find("neg_hi:"), code.find(" clamp")});
+  const size_t at = later == std::string::npos ? code.size() : code.find_last_not_of(" \t,", later - 1) + 1;
+  code.insert(at, std::string(reuseA ? " matrix_a_reuse" : "") + (reuseB ? " matrix_b_reuse" : ""));
+}
+
+std::string blockCommentsOf(std::string_view code) {
+  std::string comments;
+  for (size_t at = code.find("/*"); at != std::string_view::npos; at = code.find("/*", at + 2))
+    comments.append(" ").append(code.substr(at, code.find("*/", at + 2) + 2 - at));
+  return comments;
+}
+
+class Printer {
+ public:
+  Printer(const Program& program, const PrintOptions& options)
+      : program_(program),
+        source_(*program.source),
+        statements_(source_.statements),
+        options_(options),
+        placement_(program) {}
+
+  std::string run() {
+    bool resized = placement_.rearranged();
+    bool edited = false;
+    for (uint32_t position = 0; position < program_.items.size(); ++position) {
+      const Instruction& item = program_.items[position];
+      if (!placement_.stays(position) || (!isRewritten(position) && noteOf(position).empty())) continue;
+      if (item.statement < statements_.size()) placement_.open(statements_[item.statement].scope);
+      resized |= item.text != kNone;
+      edited = true;
+    }
+    out_ = source_.byteOrderMark;
+    if (!resized && !edited && !options_.expand) {
+      const bool asListing = !source_.listing.empty() && options_.keepListing;
+      return out_.append(asListing ? source_.listing : source_.files.front().text);
+    }
+    if (resized) offsetEdits_ = fixOffsets(program_, placement_);
+    for (const auto& [statement, edit] : offsetEdits_) placement_.open(statements_[statement].scope);
+    placement_.finish(options_.expand);
+    for (uint32_t index = 0; index < statements_.size(); ++index) {
+      if (statements_[index].kind == StatementKind::Loc) locs_.push_back(index);
+      if (statements_[index].kind == StatementKind::File) files_.push_back(index);
+    }
+    printAll();
+    return std::move(out_);
+  }
+
+ private:
+  [[nodiscard]] bool isRewritten(uint32_t position) const {
+    const Instruction& item = program_.items[position];
+    const Original* original = placement_.originalOf(position);
+    return item.text != kNone || (item.isInstruction() && original != nullptr &&
+                                  (original->reuseA != item.reuseA || original->reuseB != item.reuseB));
+  }
+
+  [[nodiscard]] std::string_view noteOf(uint32_t position) const {
+    const Instruction& item = program_.items[position];
+    if (item.note == kNone || options_.annotate == Annotate::None) return {};
+    const Original* original = placement_.originalOf(position);
+    if (original != nullptr && original->madeUp) return {};
+    const bool changed = !placement_.stays(position) || isRewritten(position);
+    return changed || options_.annotate == Annotate::All ? program_.strings[item.note] : std::string_view();
+  }
+
+  [[nodiscard]] bool isVisible(uint32_t statement) const {
+    return placement_.isOpen(source_.textScopeOf(statement));
+  }
+
+  [[nodiscard]] std::string_view indentOf(uint32_t statement) const {
+    uint32_t first = statement;
+    while (first > 0 && !statements_[first].startsLine) --first;
+    if (statements_[first].kind == StatementKind::Label) return "\t";
+    const std::string_view text = statements_[first].text();
+    return text.substr(0, text.find_first_not_of(" \t"));
+  }
+
+  [[nodiscard]] bool isMidLine() const {
+    return out_.size() > source_.byteOrderMark.size() && !isLineBreak(out_.back());
+  }
+  void endLine() {
+    if (isMidLine()) out_ += source_.lineEnding;
+    lastPrinted_ = kNone;
+  }
+  void printLine(std::string_view indent, std::string_view text) {
+    endLine();
+    out_.append(indent).append(text).append(source_.lineEnding);
+  }
+
+  /// Prints a statement, or an edited copy. One that has lost the start of its line is given a new one.
+  void print(uint32_t index, std::string_view text) {
+    const Statement& statement = statements_[index];
+    if (text.empty()) return;
+    if (statement.startsLine || lastPrinted_ + 1 != index) {
+      endLine();
+      if (!statement.startsLine) {
+        out_ += indentOf(index);
+        if (statements_[index - 1].kind == StatementKind::Word) out_ += ".long ";
+        text.remove_prefix(std::min(text.find_first_not_of(" \t,"), text.size()));
+      }
+    }
+    if (source_.scopes[statement.scope].file != 0 && !text.empty() && isLineBreak(text.back())) {
+      out_.append(withoutLineEnding(text)).append(source_.lineEnding);
+    } else {
+      out_ += text;
+    }
+    lastPrinted_ = index;
+  }
+  void print(uint32_t index) { print(index, statements_[index].text()); }
+
+  void replaceNote(std::string_view note) {
+    const std::string ending(std::string_view(out_).substr(withoutLineEnding(out_).size()));
+    out_.resize(out_.size() - ending.size());
+    const size_t lineStart = out_.find_last_of("\r\n") + 1;
+    if (const size_t old = out_.find(kNoteMark, lineStart); old != std::string::npos)
+      out_.resize(std::max(out_.find_last_not_of(" \t", old - 1) + 1, lineStart));
+    if (!note.empty()) {
+      out_.append("  ").append(kNoteMark).append(" ");
+      for (const char c : note) out_ += isLineBreak(c) ? ' ' : c;
+      lastPrinted_ = kNone;
+    }
+    out_ += ending;
+  }
+
+  /// A macro may have an instruction's name, but only in the case in which it was defined.
+  [[nodiscard]] std::string avoidMacros(std::string code) const {
+    const size_t length = std::min(code.find_first_of(" \t"), code.size());
+    if (source_.macroNames.contains(std::string_view(code).substr(0, length))) {
+      for (char& c : std::span(code).first(length))
+        if (c >= 'a' && c <= 'z') c = static_cast<char>(c - 'a' + 'A');
+    }
+    return code;
+  }
+
+  /// The statement's code as it must read before statement `place`.
+  [[nodiscard]] std::string codeAt(uint32_t index, uint32_t place) const {
+    std::vector<TextEdit> edits;
+    if (const auto fix = offsetEdits_.find(index); fix != offsetEdits_.end()) edits.push_back(fix->second);
+    const TextEdit fixed = edits.empty() ? TextEdit{} : edits.front();
+    for (const SymbolUse& use :
+         std::ranges::equal_range(source_.symbolUses, index, {}, &SymbolUse::statement)) {
+      const Binding& binding = source_.bindings[use.binding];
+      const bool holds = (binding.from < place || binding.from == 0) && place <= binding.until;
+      if (holds || place == index || (use.offset >= fixed.offset && use.offset < fixed.offset + fixed.length))
+        continue;
+      edits.push_back({use.offset, use.length,
+                       fmt::format(fmt::runtime(binding.value < 0 ? "(0{})" : "{}"), binding.value)});
+    }
+    std::ranges::sort(edits, std::greater(), &TextEdit::offset);
+    edits.erase(std::ranges::unique(edits, {}, &TextEdit::offset).begin(), edits.end());
+    std::string code(statements_[index].code());
+    for (const TextEdit& edit : edits)
+      code.replace(edit.offset - statements_[index].codeBegin, edit.length, edit.text);
+    return code;
+  }
+
+  void printWithCode(uint32_t index, std::string_view code) {
+    const Statement& statement = statements_[index];
+    line_.assign(statement.text().substr(0, statement.codeBegin)).append(code);
+    print(index, line_.append(statement.text().substr(statement.codeEnd)));
+  }
+
+  /// Prints an item that came from the source, before statement `place`.
+  void printOriginal(uint32_t position, uint32_t place) {
+    const Instruction& item = program_.items[position];
+    const Original& original = *placement_.originalOf(position);
+    const Statement& first = statements_[item.statement];
+    const bool rewritten = isRewritten(position);
+    const bool words = first.kind == StatementKind::Word;
+    if (rewritten) {
+      std::string code =
+          item.text != kNone || words ? codeText(program_, item) : codeAt(item.statement, place);
+      if (item.is(Trait::Reusable) || item.is(Trait::ScaleLoad))
+        setReuseHints(code, item.reuseA, item.reuseB);
+      code = avoidMacros(code + (item.text != kNone ? blockCommentsOf(first.code()) : ""));
+      const Statement& last = statements_[original.lastStatement];
+      if (words)
+        printLine(indentOf(item.statement), code.append(withoutLineEnding(last.text().substr(last.codeEnd))));
+      if (!words) printWithCode(item.statement, code);
+    } else if (place == item.statement && !words && !offsetEdits_.contains(place)) {
+      print(place);
+    } else {
+      for (uint32_t index = item.statement; index <= original.lastStatement; ++index) {
+        const bool moved = place != item.statement;
+        const std::string code = codeAt(index, moved ? place : index);
+        printWithCode(index, moved && !words ? avoidMacros(code) : code);
+      }
+    }
+    if (const std::string_view note = noteOf(position); rewritten || !note.empty()) replaceNote(note);
+  }
+
+  /// Repeats the `.loc` that held for the statement in the input, if another holds now.
+  void restoreLoc(uint32_t statement, uint32_t wanted) {
+    if (wanted == kNone || wanted == currentLoc_) return;
+    // The assembler must have met a file's number before a `.loc` uses it.
+    for (; filesPrinted_ < files_.size() && files_[filesPrinted_] < wanted; ++filesPrinted_)
+      printLine(indentOf(statement), statements_[files_[filesPrinted_]].code());
+    endLine();
+    print(wanted);
+    currentLoc_ = wanted;
+  }
+  [[nodiscard]] uint32_t locBefore(uint32_t statement) const {
+    const auto after = std::ranges::upper_bound(locs_, statement);
+    return after == locs_.begin() ? kNone : after[-1];
+  }
+
+  /// What must stand directly above an instruction or a call.
+  void printPreamble(uint32_t index, bool isWork) {
+    if (!locs_.empty()) restoreLoc(index, locBefore(index));
+    for (auto [carried, end] = placement_.carriedAnnotations().equal_range(index); carried != end; ++carried)
+      print(carried->second);
+    if (source_.annotations.empty() || !isWork) return;
+    for (uint32_t scope = source_.textScopeOf(index); scope != 0;
+         scope = source_.textScopeOf(source_.scopes[scope].head)) {
+      for (const AnnotationLink& link : std::ranges::equal_range(
+               source_.annotations, source_.scopes[scope].head, {}, &AnnotationLink::subject))
+        printLine(indentOf(index), "// " + link.text);
+    }
+  }
+
+  [[nodiscard]] std::string_view indentNear(const Placement::Guests& guests) const {
+    constexpr uint32_t kReach = 8;
+    for (uint32_t step = 0; step < kReach; ++step) {
+      for (const uint32_t position : {guests.end + step, guests.begin - 1 - step}) {
+        if (position >= program_.items.size() || placement_.originalOf(position) == nullptr) continue;
+        const Instruction& item = program_.items[position];
+        if (item.kind == ItemKind::Label || item.kind == ItemKind::Boundary) continue;
+        uint32_t statement = item.statement;
+        while (!isVisible(statement)) statement = source_.scopes[source_.textScopeOf(statement)].head;
+        return indentOf(statement);
+      }
+    }
+    const Instruction& first = program_.items[guests.begin];
+    return first.statement == kNone ? "\t" : indentOf(first.statement);
+  }
+
+  void printGuests(const Placement::Guests& guests) {
+    const std::string_view indent = indentNear(guests);
+    for (uint32_t position = guests.begin; position < guests.end; ++position) {
+      const Instruction& item = program_.items[position];
+      if (placement_.originalOf(position) == nullptr) {
+        printLine(indent, avoidMacros(codeText(program_, item)));
+        replaceNote(noteOf(position));
+        continue;
+      }
+      for (uint32_t index = placement_.leadOf(item.statement); index < item.statement; ++index) {
+        if (statements_[index].kind == StatementKind::Loc) restoreLoc(index, index);
+        if (statements_[index].kind != StatementKind::Loc) print(index);
+      }
+      printPreamble(item.statement, !item.isFiller());
+      printOriginal(position, guests.before);
+    }
+  }
+
+  /// Stands in for a call or conditional whose lines follow.
+  void printOpenHead(uint32_t index) {
+    const Statement& head = statements_[index];
+    const ScopeKind kind = source_.scopes[head.scope].kind;
+    if (options_.expand || source_.scopes[head.scope].head != index) return;
+    if (kind == ScopeKind::Conditional && source_.scopes[source_.textScopeOf(index)].kind != ScopeKind::File)
+      return;
+    const std::string_view tail = head.text().substr(head.codeEnd);
+    printLine(indentOf(index), fmt::format("{} expanded: {}{}", kNoteMark, plainCode(head.code()),
+                                           tail.substr(0, tail.find_first_of("\r\n"))));
+    if (kind != ScopeKind::Macro || !source_.usesMacroCounter) return;
+    if (emptyMacro_.empty()) {
+      for (emptyMacro_ = ".asm_opt_count"; source_.macroNames.contains(emptyMacro_);) emptyMacro_ += '_';
+      printLine("", fmt::format(".macro {}  {} a call to this keeps the numbers of later macro calls",
+                                emptyMacro_, kNoteMark));
+      printLine("", ".endm");
+    }
+    printLine(indentOf(index), emptyMacro_);
+  }
+
+  [[nodiscard]] bool isReplaced(uint32_t index) const {
+    const Statement& statement = statements_[index];
+    switch (statement.kind) {
+      case StatementKind::Call:
+      case StatementKind::Control: return placement_.isOpen(statement.scope);
+      case StatementKind::Definition: return options_.expand;
+      default: return statement.kind == StatementKind::Exit;
+    }
+  }
+
+  /// Returns the last statement that it dealt with.
+  uint32_t printInPlace(uint32_t index) {
+    const Statement& statement = statements_[index];
+    const bool visible = isVisible(index);
+    if (statement.kind == StatementKind::Loc && !placement_.isVacated(index)) currentLoc_ = index;
+    if (statement.kind == StatementKind::File) {
+      if (filesPrinted_ == files_.size() || files_[filesPrinted_] != index) return index;
+      ++filesPrinted_;
+    }
+    if (!visible || placement_.isVacated(index)) return index;
+    if (isReplaced(index)) {
+      printOpenHead(index);
+      return index;
+    }
+    if (const auto mark = statement.size == 0 ? source_.markHosts.find(index) : source_.markHosts.end();
+        mark != source_.markHosts.end() && isReplaced(mark->second)) {
+      const char* word = statement.kind == StatementKind::Off  ? "off"
+                         : statement.kind == StatementKind::On ? "on"
+                                                               : "fence";
+      printLine(indentOf(mark->second), fmt::format("// asm-opt: {}", word));
+    }
+    const uint32_t position = placement_.itemAt(index);
+    if (statement.kind == StatementKind::Call) printPreamble(index, true);
+    if (position == kNone || statement.size == 0) {
+      print(index);
+      return index;
+    }
+    const Instruction& item = program_.items[position];
+    if (item.kind != ItemKind::Label && item.kind != ItemKind::Boundary)
+      printPreamble(index, !item.isFiller());
+    printOriginal(position, index);
+    return placement_.originalOf(position)->lastStatement;
+  }
+
+  void printAll() {
+    const std::string_view input = source_.files.front().text;
+    out_.reserve(input.size() + input.size() / 8);
+    auto guests = placement_.guests().begin();
+    for (uint32_t index = 0; index <= statements_.size(); ++index) {
+      for (; guests != placement_.guests().end() && guests->before <= index; ++guests) printGuests(*guests);
+      if (index < statements_.size()) index = printInPlace(index);
+    }
+    if (!input.empty() && isLineBreak(input.back())) {
+      endLine();
+    } else if (out_.ends_with(source_.lineEnding)) {
+      out_.resize(out_.size() - source_.lineEnding.size());
+    }
+  }
+
+  const Program& program_;
+  const Source& source_;
+  const std::vector<Statement>& statements_;
+  const PrintOptions& options_;
+  Placement placement_;
+  std::map<uint32_t, TextEdit> offsetEdits_;
+  std::vector<uint32_t> locs_;
+  std::vector<uint32_t> files_;
+
+  std::string out_;
+  std::string line_;
+  uint32_t lastPrinted_ = kNone;  // the statement that the output ends in
+  uint32_t currentLoc_ = kNone;
+  size_t filesPrinted_ = 0;
+  std::string emptyMacro_;
+};
+
+}  // namespace
+
+std::string printAssembly(const Program& program, const PrintOptions& options) {
+  return Printer(program, options).run();
+}
+
+}  // namespace asmopt

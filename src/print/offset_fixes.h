@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "print/placement.h"
+
+namespace asmopt {
+
+/// New text for a part of a statement.
+struct TextEdit {
+  uint32_t offset = 0;
+  uint32_t length = 0;
+  std::string text;
+};
+
+/// The numeric distances that the new sizes have changed, by statement. Throws InputError if a branch can no
+/// longer reach its target.
+std::map<uint32_t, TextEdit> fixOffsets(const Program& program, const Placement& placement);
+
+}  // namespace asmopt
