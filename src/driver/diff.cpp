@@ -68,11 +68,11 @@ Lines readLines(std::string_view text, bool exact, std::span<const Pattern> igno
     text.remove_prefix(line.size());
     std::string_view bare = line.substr(0, line.find_last_not_of("\r\n") + 1);
     if (lines.text.empty() && bare.starts_with("\xef\xbb\xbf")) bare.remove_prefix(3);
-    std::string key = exact ? std::string(line) : codeOf(bare, inBlockComment);
+    const std::string key = exact ? std::string(line) : codeOf(bare, inBlockComment);
     const bool counts =
         !key.empty() && std::ranges::none_of(ignored, [&](const Pattern& p) { return p.occursIn(bare); });
     lines.text.push_back(line);
-    lines.keys.push_back(counts ? keyOf.try_emplace(std::move(key), keyOf.size()).first->second : kIgnored);
+    lines.keys.push_back(counts ? keyOf.try_emplace(key, keyOf.size()).first->second : kIgnored);
     if (counts) lines.countedKeys.push_back(lines.keys.back());
   }
   return lines;

@@ -349,6 +349,7 @@ class Job {
 
 Plan::Plan(Options chosen)
     : options(std::move(chosen)), pipeline(choosePipeline(options)), policy(options.policy) {
+  options.print.keepListing = pipeline.empty();
   for (const Step& step : pipeline)
     if (step.pass->configure != nullptr) step.pass->configure(step.options, policy);
   if (!options.baseline.empty()) baseline = Baseline(options.baseline, options.updateBaseline);

@@ -33,6 +33,7 @@ void ask(Options& options, Text /*value*/) {
 
 void setTarget(Options& options, Text value) {
   options.parse.target = parseTargetId(value);
+  options.parse.chipName = value.substr(0, value.find(':'));
   if (!options.parse.target)
     throw InputError(
         fmt::format("unsupported target '{}'; the supported chips are {}", value, supportedChips()));

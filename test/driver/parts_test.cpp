@@ -84,7 +84,9 @@ TEST_CASE("options shape the pipeline") {
 
 TEST_CASE("the pipeline repeats while a pass asks for it, up to a limit") {
   const auto takeOne = [](Program& program, const PassOptions&, PassContext&) {
-    return program.nextId > 0 && program.nextId-- > 0;
+    if (program.nextId == 0) return false;
+    --program.nextId;
+    return true;
   };
   const auto roundsFor = [&](uint32_t changes, bool repeats) {
     const Pass pass{"take-one", "", {}, takeOne, repeats};
