@@ -61,6 +61,24 @@ size_t longWordsOnGfx1250(uint32_t word, uint32_t second) {
   return isAnyOf(word >> 26, {0x36, 0x3D}) ? 2 : 1;                             // DS, SMEM
 }
 
+/// On gfx1250, LLVM fills a source field that an instruction does not have with 128, and AMD's own assembler
+/// with 0. Returns the words as LLVM would write them if the instruction has two sources, or is `v_nop`.
+Encoding withLlvmFiller(Encoding words, Target target) {
+  constexpr uint32_t kVectorNop = 0x7E000000;
+  constexpr uint32_t kThirdOpSelHi = 1 << 14;
+  if (target.isGfx9()) return {};
+  if (words[0] == (kVectorNop | 0x100)) return {kVectorNop};
+  const bool packed = words[0] >> 24 == 0xCC;
+  if (words.size() < 2 || (!packed && words[0] >> 26 != 0x35) || (words[1] >> 18 & 511) != 0) return {};
+  words[1] |= 128 << 18;
+  if (packed) words[0] |= kThirdOpSelHi;
+  return words;
+}
+
+size_t operandCountOf(std::string_view text) {
+  return static_cast<size_t>(std::ranges::count(text.substr(0, text.find(":[")), ',') + 1);
+}
+
 /// Words that follow one another in memory with no label between them.
 struct Group {
   uint32_t firstWord;
@@ -77,7 +95,7 @@ class WordDecoder {
 
   std::vector<std::pair<uint32_t, uint32_t>> run() {
     split();
-    source_.decoded = decoder_.decode(encodings_);
+    decode();
     for (const std::string& text : source_.decoded) parsed_.push_back(parse(text));
     const size_t addressesBefore = draft_.addresses.size();
     items_.reserve(groups_.size() + draft_.program.items.size());
@@ -133,6 +151,23 @@ class WordDecoder {
         first += count;
       }
     }
+  }
+
+  void decode() {
+    std::vector<Encoding> asked = encodings_;
+    std::vector<size_t> twinOf;
+    for (size_t i = 0; i < encodings_.size(); ++i) {
+      Encoding twin = withLlvmFiller(encodings_[i], target_);
+      if (twin.empty()) continue;
+      asked.push_back(std::move(twin));
+      twinOf.push_back(i);
+    }
+    std::vector<std::string>& texts = source_.decoded = decoder_.decode(asked);
+    for (size_t i = 0; i < twinOf.size(); ++i) {
+      const std::string& twin = texts[encodings_.size() + i];
+      if (texts[twinOf[i]].empty() && operandCountOf(twin) <= 3) texts[twinOf[i]] = twin;
+    }
+    texts.resize(encodings_.size());
   }
 
   Parsed parse(const std::string& text) {
