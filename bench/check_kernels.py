@@ -126,7 +126,7 @@ class Kernel:
             outputs = [run(*judge, "cycles", made, timeout=self.options.judge_seconds) for made in (before, after)]
         except subprocess.TimeoutExpired:
             return NO_VERDICT
-        cycles = [float(found[1]) for done in outputs if (found := re.search(rb"cycles=([\d.]+)", done.stdout))]
+        cycles = [float(found[1]) for done in outputs if (found := re.search(rb"cycles ([\d.]+)", done.stdout))]
         slower = len(cycles) == 2 and cycles[1] > cycles[0]
         return f"the hot loop is slower: {cycles[0]} to {cycles[1]} cycles" if slower else PASS
 
@@ -190,7 +190,7 @@ def main() -> int:
     parser.add_argument("--llvm-mc", default="llvm-mc-22")
     parser.add_argument("--objcopy", default="llvm-objcopy-22")
     parser.add_argument("--judge", help="a program run as `JUDGE --mcpu=CHIP compare A.o B.o`, which exits 0 to "
-                        "accept and 1 to reject, and as `JUDGE --mcpu=CHIP cycles A.o`, which prints `cycles=N`")
+                        "accept and 1 to reject, and as `JUDGE --mcpu=CHIP cycles A.o`, which prints `cycles N`")
     parser.add_argument("--judge-seconds", type=float, default=300, help="after this a file has no verdict")
     options = parser.parse_args()
 

@@ -67,7 +67,10 @@ Instruction readInstruction(std::string_view code, Target target, SymbolTable& s
     std::string_view text = fromOperand(code, mnemonic.ends_with("pc_rel") ? 0 : 1);
     if (mnemonic.starts_with("s_prefetch_inst") || mnemonic.ends_with("pc_rel")) {
       address = readOperand(code, text, symbols);
-      instruction.signature = mixHash(std::hash<std::string_view>()(mnemonic), parsed.address.hash);
+      text = fromOperand(code, mnemonic.ends_with("pc_rel") ? 2 : 3);
+      const std::optional<AddressOperand> length = readOperand(code, text, symbols);
+      instruction.signature = mixHash(std::hash<std::string_view>()(mnemonic),
+                                      length ? static_cast<uint64_t>(length->value.number) : 0);
       return instruction;
     }
   }

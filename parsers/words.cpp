@@ -61,18 +61,23 @@ size_t longWordsOnGfx1250(uint32_t word, uint32_t second) {
   return isAnyOf(word >> 26, {0x36, 0x3D}) ? 2 : 1;                             // DS, SMEM
 }
 
-/// On gfx1250, LLVM fills a source field that an instruction does not have with 128, and AMD's own assembler
-/// with 0. Returns the words as LLVM would write them if the instruction has two sources, or is `v_nop`.
-Encoding withLlvmFiller(Encoding words, Target target) {
+/// On gfx1250, assemblers differ in what they put in the field of a source that an instruction does not have.
+/// Returns the other ways to write the words, if the instruction has two sources or is `v_nop`.
+std::vector<Encoding> withOtherFillers(Encoding words, Target target) {
   constexpr uint32_t kVectorNop = 0x7E000000;
   constexpr uint32_t kThirdOpSelHi = 1 << 14;
+  constexpr uint32_t kThirdSource = 511 << 18;
   if (target.isGfx9()) return {};
-  if (words[0] == (kVectorNop | 0x100)) return {kVectorNop};
+  if (words[0] == (kVectorNop | 256)) return {{kVectorNop}};
   const bool packed = words[0] >> 24 == 0xCC;
-  if (words.size() < 2 || (!packed && words[0] >> 26 != 0x35) || (words[1] >> 18 & 511) != 0) return {};
-  words[1] |= 128 << 18;
+  if (words.size() < 2 || (!packed && words[0] >> 26 != 0x35) ||
+      !isAnyOf(words[1] >> 18 & 511, {0, 128, 256}))
+    return {};
   if (packed) words[0] |= kThirdOpSelHi;
-  return words;
+  words[1] &= ~kThirdSource;
+  std::vector<Encoding> twins{words, words};
+  twins[1][1] |= 128 << 18;
+  return twins;
 }
 
 size_t operandCountOf(std::string_view text) {
@@ -157,10 +162,10 @@ class WordDecoder {
     std::vector<Encoding> asked = encodings_;
     std::vector<size_t> twinOf;
     for (size_t i = 0; i < encodings_.size(); ++i) {
-      Encoding twin = withLlvmFiller(encodings_[i], target_);
-      if (twin.empty()) continue;
-      asked.push_back(std::move(twin));
-      twinOf.push_back(i);
+      for (Encoding& twin : withOtherFillers(encodings_[i], target_)) {
+        asked.push_back(std::move(twin));
+        twinOf.push_back(i);
+      }
     }
     std::vector<std::string>& texts = source_.decoded = decoder_.decode(asked);
     for (size_t i = 0; i < twinOf.size(); ++i) {
