@@ -13,3 +13,6 @@ if(NOT TARGET re2::re2)
   # Its flags include a -std= option, which would override ours.
   set_property(TARGET PkgConfig::re2 PROPERTY INTERFACE_COMPILE_OPTIONS "")
 endif()
+
+# From fmt 12.2 on, <fmt/core.h> declares fmt::format only on request.
+add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)
