@@ -152,6 +152,14 @@ bool readSingle(OperandCursor& cursor, SpelledOperand& operand) {
   return readNumbered(cursor, word, operand) || readNamed(cursor, word, operand);
 }
 
+/// Brackets may also group an expression.
+bool startsList(const OperandCursor& cursor) {
+  if (cursor.peek() != '[') return false;
+  OperandCursor inside = cursor.after(1);
+  SpelledOperand unused;
+  return readSingle(inside, unused);
+}
+
 /// `[v0, v1]`.
 void readList(OperandCursor& cursor, SpelledOperand& operand) {
   const char* start = cursor.position();
@@ -201,7 +209,7 @@ bool takeMinusModifier(OperandCursor& cursor) {
   if (cursor.peek() != '-') return false;
   OperandCursor ahead = cursor.after(1);
   SpelledOperand unused;
-  if (ahead.peek() != '|' && ahead.peek() != '[' && !ahead.takeCall("abs") && !readSingle(ahead, unused))
+  if (ahead.peek() != '|' && !startsList(ahead) && !ahead.takeCall("abs") && !readSingle(ahead, unused))
     return false;
   return cursor.take('-');
 }
@@ -209,7 +217,7 @@ bool takeMinusModifier(OperandCursor& cursor) {
 void readCore(OperandCursor& cursor, const OpcodeInfo& opcode, bool inBars, SpelledOperand& operand,
               ExpressionValue& value) {
   if (readSingle(cursor, operand)) return;
-  if (cursor.peek() == '[') {
+  if (startsList(cursor)) {
     readList(cursor, operand);
   } else if (const std::optional<uint32_t> fields = readFields(cursor, opcode)) {
     operand.kind = Kind::Integer;

@@ -26,3 +26,7 @@ add_executable(generate-opcode-table EXCLUDE_FROM_ALL
 target_compile_definitions(generate-opcode-table PRIVATE
                            ASM_PARSER_LIBRARY="${llvm_lib}/libLLVMAMDGPUAsmParser.a")
 target_link_libraries(generate-opcode-table PRIVATE llvm_samples)
+
+add_executable(check-opcode-table EXCLUDE_FROM_ALL opcode_table/check.cpp)
+target_include_directories(check-opcode-table PRIVATE ${PROJECT_SOURCE_DIR}/test)
+target_link_libraries(check-opcode-table PRIVATE llvm_samples asmopt)

@@ -17,36 +17,44 @@ constexpr Reg kScratchBaseLo = reg::kSgpr0 + 102;
 
 /// The bits that a number comes to in a slot, with neg and abs folded in.
 uint64_t constantBits(const Slot& slot, const SpelledOperand& operand) {
-  uint64_t bits = operand.kind == Kind::Real ? realBits(std::bit_cast<double>(operand.value), slot.type)
-                                             : static_cast<uint64_t>(operand.value);
-  const uint64_t sign = uint64_t{1} << (bitWidth(slot.type) - 1);
+  const bool isDouble = slot.type == ConstantType::Float64;
+  auto bits = static_cast<uint64_t>(operand.value);
+  if (operand.kind == Kind::Real) {
+    // A plain field takes the low bits of the double as they are.
+    if (!slot.plain) bits = realBits(std::bit_cast<double>(operand.value), slot.type);
+  } else if (isDouble && operand.value >= INT32_MIN && operand.value <= UINT32_MAX &&
+             !isInlineConstant(bits, slot.type)) {
+    bits <<= 32U;  // a 32-bit literal is the high half of a double
+  }
+  const unsigned width = bitWidth(slot.type);
+  const uint64_t sign = uint64_t{1} << (width - 1);
   if (operand.decorations.has(Decoration::Abs)) bits &= ~sign;
   if (operand.decorations.has(Decoration::Neg)) bits ^= sign;
-  if (slot.type == ConstantType::Bits64) return bits;
   // A packed source takes 32 bits, although a floating-point number fills only 16 of them.
-  return slot.type == ConstantType::Bits16 ? bits & UINT16_MAX : bits & UINT32_MAX;
+  return bits & (~uint64_t{0} >> (64 - (slot.packed ? 32 : width)));
 }
 
 unsigned literalBytes(const Form& form, const Slot& slot, SpelledOperand operand, Chip chip) {
-  if (!slot.kinds.has(OperandKind::Constant)) return 0;
-  const bool canBeLong = chip == Chip::Gfx1250 && slot.type == ConstantType::Bits64;
-  if (operand.decorations.has(Decoration::Literal64)) return canBeLong ? 8 : 4;
-  if (operand.kind == Kind::Unresolved) return canBeLong ? 8 : 4;
-  const bool isForced = operand.decorations.has(Decoration::Literal);
-  if (form.encoding != Encoding::E32 && form.encoding != Encoding::Sop) operand.decorations = {};
+  constexpr Encodings kShort{Encoding::Sop, Encoding::E32, Encoding::VopdX, Encoding::VopdY};
+  const bool isShort = kShort.has(form.encoding);
+  const bool isVop3 = form.encoding == Encoding::E64 || form.encoding == Encoding::Vop3p;
+  if (!slot.kinds.has(OperandKind::Constant) || !(isShort || (isVop3 && chip == Chip::Gfx1250))) return 0;
+  if (chip != Chip::Gfx1250 && form.sizeBytes > 4) return 0;
+
+  const bool canBeLong = chip == Chip::Gfx1250 && isShort && bitWidth(slot.type) == 64;
+  if (operand.decorations.hasAny({Decoration::Literal, Decoration::Literal64}) ||
+      operand.kind == Kind::Unresolved)
+    return canBeLong ? 8 : 4;
+
+  if (!isShort) operand.decorations = {};
   const uint64_t bits = constantBits(slot, operand);
-  const bool hasUpperHalf = bitWidth(slot.type) == 16 && bits > UINT16_MAX && bits >> 15U != 0x1ffff;
-  if (!isForced && !hasUpperHalf && isInlineConstant(bits, slot.type)) return 0;
-  if (!canBeLong || isForced) return 4;
-  // A 32-bit literal is the high half of a double, and the low half of an integer.
-  const bool isDouble = form.traits.has(Trait::Double);
-  const auto value = static_cast<int64_t>(bits);
-  if (isDouble)
-    return (bits & UINT32_MAX) == 0 ||
-                   (operand.kind == Kind::Integer && value >= INT32_MIN && value <= UINT32_MAX)
-               ? 4
-               : 8;
-  return value >= 0 && value <= INT32_MAX ? 4 : 8;
+  const bool isInline = slot.packed
+                            ? isInlineInteger(static_cast<int32_t>(bits)) ||
+                                  (!form.quirks.has(Quirk::RealsAreLiterals) && isInlineReal(bits, slot.type))
+                            : isInlineConstant(bits, slot.type);
+  if (isInline && !form.quirks.has(Quirk::OnlyLiterals)) return 0;
+  const bool fitsHalf = slot.type == ConstantType::Float64 ? (bits & UINT32_MAX) == 0 : bits <= INT32_MAX;
+  return canBeLong && !fitsHalf ? 8 : 4;
 }
 
 class Filler {
@@ -155,6 +163,8 @@ class Filler {
   }
 
   void addVectorDetails() {
+    out_.reuseA = modifiers_.value(Effect::ReuseA) != 0;
+    out_.reuseB = modifiers_.value(Effect::ReuseB) != 0;
     if (form_.encoding == Encoding::Sdwa && !out_.is(Trait::Compare)) {
       if (modifiers_.value(Effect::DstSel, kSdwaWholeDword) != kSdwaWholeDword)
         out_.traits.add(Trait::DstSelect);
@@ -199,9 +209,8 @@ class Filler {
     out_.matrixCycles = figures.cycles;
     out_.coexecSlots = figures.coexecSlots;
     out_.coexecSlotsIsa = figures.coexecSlotsIsa;
-    out_.reuseA = modifiers_.value(Effect::ReuseA) != 0;
-    out_.reuseB = modifiers_.value(Effect::ReuseB) != 0;
-    sign(modifiers_.value(Effect::OpSelHi));
+
+    sign(modifiers_.value(Effect::OpSelHi) & 3U);
     if (out_.is(Trait::Sparse)) {
       const Operand result = out_.operands()[0];
       out_.addOperand({result.regs, Role::MatrixC, result.bank, true, false});

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "ir/spelling.h"
+#include "isa/constants.h"
 
 namespace asmopt {
 namespace {
@@ -25,7 +26,8 @@ bool fitsKind(const Slot& slot, const SpelledOperand& operand) {
   if (operand.kind == Kind::Off) return slot.kinds.has(OperandKind::Off);
   if (operand.isNumber()) return slot.kinds.hasAny({OperandKind::Constant, OperandKind::Immediate});
   if (operand.special == SpecialSource::LdsDirect) return !slot.written && slot.kinds.has(OperandKind::Vgpr);
-  if (operand.kind == Kind::Special) return slot.kinds.has(OperandKind::Scalar);
+  if (operand.kind == Kind::Special)
+    return slot.kinds.hasAny({OperandKind::Scalar, OperandKind::Constant}) || slot.role == Role::MatrixC;
   switch (operand.regs.file()) {
     case RegFile::Vgpr: return slot.kinds.has(OperandKind::Vgpr);
     case RegFile::Agpr: return slot.kinds.has(OperandKind::Agpr);
@@ -41,7 +43,8 @@ bool fitsDecorations(const Form& form, const Slot& slot, const SpelledOperand& o
                                   Encoding::E64Dpp, Encoding::Vopd3X, Encoding::Vopd3Y};
   // Where the encoding has no field for them, the assembler folds neg and abs into a constant.
   if (!operand.decorations.has(Decoration::Sext))
-    return kWithFields.has(form.encoding) || (operand.isNumber() && slot.type != ConstantType::Bits64);
+    return kWithFields.has(form.encoding) || operand.kind == Kind::Real ||
+           (operand.isNumber() && bitWidth(slot.type) < 64);
   return form.opcode->encodings.has(Encoding::Sdwa) && form.encoding == Encoding::E64
              ? form.opcode->mnemonic.starts_with("v_ldexp")
              : kWithFields.has(form.encoding);
@@ -78,8 +81,14 @@ bool inputsFitFormats(const Form& form, const Spelling& spelling) {
 /// Empty if the modifiers agree with the form and the operands.
 std::string_view modifierConflict(const Form& form, const Spelling& spelling) {
   const Modifiers& modifiers = spelling.modifiers;
-  if (form.traits.has(Trait::Dpp) && !modifiers.has(Effect::DppControl))
+  if (form.traits.has(Trait::Dpp) && !modifiers.has(Effect::DppControl) && !modifiers.has(Effect::Dpp8))
     return "a DPP instruction needs a lane control such as quad_perm or row_shr";
+  const auto isDecorated = [](const SpelledOperand& operand) {
+    return operand.decorations.hasAny({Decoration::Neg, Decoration::Abs});
+  };
+  if (form.encoding == Encoding::Dpp && modifiers.has(Effect::Dpp8) &&
+      std::ranges::any_of(spelling.operands(), isDecorated))
+    return "dpp8 takes neg and abs only in the 64-bit encoding";
   if (form.quirks.has(Quirk::FormatsDecide) && !inputsFitFormats(form, spelling))
     return "the widths of A and B do not suit their formats";
   if (!form.traits.hasAny({Trait::Vmem, Trait::Smem})) return {};
@@ -201,6 +210,8 @@ Mismatch explainMismatch(const Spelling& spelling, Chip chip) {
 // CDNA5 7.8: results of opposite parity; sources in one position are one register or in different banks.
 bool fitsShortPair(const Spelling& x, const Spelling& y) {
   if (x.operands()[0].regs.first % 2 == y.operands()[0].regs.first % 2) return false;
+  // The second of two moves reads through another port.
+  if (x.operandCount == 2 && y.operandCount == 2) return true;
   for (size_t i = 1; i < std::min(x.operandCount, y.operandCount); ++i) {
     const RegRange left = x.operands()[i].regs;
     const RegRange right = y.operands()[i].regs;

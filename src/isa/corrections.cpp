@@ -1,45 +1,18 @@
 // The hand-kept layer over the generated table: traits, roles and matrix figures, which LLVM's MC layer does
 // not state, and the places where its descriptions are wrong about the hardware.
 //
-// Rows select mnemonics, as LLVM prints them, by a list of patterns in which `*` is any text. A pattern that
-// starts with `!` excludes. "CDNA" is AMD's ISA guide for the chip.
+// Rows select mnemonics, as LLVM prints them, by the patterns of name_patterns.h.
+// "CDNA" is AMD's ISA guide for the chip.
 #include <algorithm>
 #include <bit>
 
+#include "isa/name_patterns.h"
 #include "isa/opcode_table.h"
 
 namespace asmopt {
 namespace {
 
 using enum Trait;
-
-bool matchesPattern(std::string_view pattern, std::string_view name) {
-  size_t star = pattern.find('*');
-  if (star == std::string_view::npos) return pattern == name;
-  if (!name.starts_with(pattern.substr(0, star))) return false;
-  name.remove_prefix(star);
-  for (pattern.remove_prefix(star + 1); (star = pattern.find('*')) != std::string_view::npos;) {
-    const size_t at = name.find(pattern.substr(0, star));
-    if (at == std::string_view::npos) return false;
-    name.remove_prefix(at + star);
-    pattern.remove_prefix(star + 1);
-  }
-  return name.ends_with(pattern);
-}
-
-bool matches(std::string_view patterns, std::string_view name) {
-  bool found = false;
-  while (!patterns.empty()) {
-    const std::string_view pattern = patterns.substr(0, patterns.find(' '));
-    patterns.remove_prefix(std::min(patterns.size(), pattern.size() + 1));
-    if (pattern[0] != '!') {
-      found = found || matchesPattern(pattern, name);
-    } else if (!found || matchesPattern(pattern.substr(1), name)) {
-      return false;
-    }
-  }
-  return found;
-}
 
 struct TraitRow {
   std::string_view patterns;
@@ -142,6 +115,7 @@ constexpr auto kQuirkRows = std::to_array<std::pair<std::string_view, Quirks>>({
     {"v_cvt_scalef32_*", {Quirk::ScaledConversion}},
     {"v_pk_* v_dot2_*", {Quirk::HighHalvesOn}},
     {"*_f8f6f4", {Quirk::FormatsDecide}},
+    {"v_cvt_pk_fp8_f16 v_cvt_pk_bf8_f16", {Quirk::OnlyLiterals}},
     {"exp v_interp_*", {Quirk::NamedImmediates}},
 });
 
@@ -297,14 +271,20 @@ void correctSlots(Form& form, std::string_view mnemonic, Chip chip) {
   if (first.written && (keepsHalf || form.quirks.has(Quirk::ResultIsPartial))) first.read = true;
   if (matches("v_readlane_b32 v_writelane_b32", mnemonic)) last.role = Role::LaneSelect;
   if (matches("v_addc_* v_subb* v_*_co_ci_u32", mnemonic)) last.role = Role::CarryIn;
+  if (form.traits.has(Gws) && chip >= Chip::Gfx90a) first.kinds.add(OperandKind::Agpr);
   if (form.traits.has(ScaleLoad)) first.role = last.role = Role::MatrixScale;
 
   const bool isShortField = form.sizeBytes == 4 && form.traits.hasAny({Salu, Sopp});
   for (Slot& slot : form.slots) {
+    if (slot.type == ConstantType::Bits64 && form.traits.hasAny({Double, Dgemm}))
+      slot.type = ConstantType::Float64;
+    const bool isHalf = slot.type == ConstantType::Float16 || slot.type == ConstantType::BrainFloat16;
+    slot.packed = isHalf && matches("v_pk_* v_dot* v_cvt_pk_*8_* v_cvt_scalef32_*pk*", mnemonic);
     if (!slot.kinds.has(OperandKind::Immediate)) continue;
+    slot.plain = !matches("*mk_f* *ak_f*", mnemonic);
     if (isShortField || (form.traits.has(Setreg) && &slot == &first)) slot.type = ConstantType::Bits16;
     if (mnemonic.ends_with("k_f16")) slot.type = ConstantType::Float16;
-    if (mnemonic.ends_with("k_f64")) slot.type = ConstantType::Bits64;
+    if (mnemonic.ends_with("k_f64")) slot.type = ConstantType::Float64;
   }
 }
 
@@ -317,6 +297,8 @@ void applyCorrections(Form& form, std::string_view mnemonic, Chip chip) {
     if (matches(row.patterns, mnemonic)) form.traits |= row.traits;
   for (const auto& [patterns, quirks] : kQuirkRows)
     if (matches(patterns, mnemonic)) form.quirks |= quirks;
+  // Its inline constants fill both halves, which a number in the text does not  (llvm-mc 22).
+  if (mnemonic == "v_pk_fmac_f16" && chip == Chip::Gfx1250) form.quirks.add(Quirk::RealsAreLiterals);
   if (form.encoding != Encoding::Vop3p) form.quirks.remove(Quirk::HighHalvesOn);
 
   if (form.traits.has(Matrix)) {

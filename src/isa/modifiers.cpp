@@ -80,7 +80,7 @@ constexpr auto kModifiers = std::to_array<ModifierInfo>({
 
     // No value of a lane control is the same as leaving it out.
     {"quad_perm", List, kDpp, kAll, Effect::DppControl, UINT32_MAX, 2},
-    {"dpp8", List, kDpp, kGfx1250, Effect::DppControl, UINT32_MAX, 3},
+    {"dpp8", List, kDpp, kGfx1250, Effect::Dpp8, UINT32_MAX, 3},
     {"row_shl", Number, kDpp, kAll, Effect::DppControl, UINT32_MAX},
     {"row_shr", Number, kDpp, kAll, Effect::DppControl, UINT32_MAX},
     {"row_ror", Number, kDpp, kAll, Effect::DppControl, UINT32_MAX},
@@ -97,7 +97,7 @@ constexpr auto kModifiers = std::to_array<ModifierInfo>({
     {"row_mask", Number, kDpp, kAll, Effect::None, kAllRows},
     {"bank_mask", Number, kDpp, kAll, Effect::None, kAllRows},
     {"bound_ctrl", Number, kDpp | Encodings{E64}, kAll},
-    {"fi", Number, kDpp | Encodings{E64}, kGfx1250},
+    {"fi", Number, kDpp | Encodings{E64}, {Chip::Gfx950, Chip::Gfx1250}},
 
     {"dmask", Number, {Mimg}, kGfx9},
     {"unorm", Flag, {Mimg}, kGfx9},

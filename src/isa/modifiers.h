@@ -34,6 +34,7 @@ enum class Effect : uint8_t {
   DstSel,
   DstUnused,
   DppControl,
+  Dpp8,
   FormatA,
   FormatB,
   ReuseA,

@@ -54,7 +54,7 @@ using Encodings = EnumSet<Encoding>;
 enum class OperandKind : uint8_t { Vgpr, Agpr, Scalar, Constant, Immediate, Off, Vcc, M0, Count };
 using OperandKinds = EnumSet<OperandKind>;
 
-enum class ConstantType : uint8_t { Bits32, Bits64, Float16, BrainFloat16, Bits16 };
+enum class ConstantType : uint8_t { Bits16, Bits32, Bits64, Float16, BrainFloat16, Float64 };
 
 /// A place for an operand in the text, or a register that the text does not spell.
 struct Slot {
@@ -66,6 +66,8 @@ struct Slot {
   ConstantType type = ConstantType::Bits32;
   bool read = false;
   bool written = false;
+  bool packed = false;  // two 16-bit numbers
+  bool plain = false;   // an immediate that is not a source of arithmetic
   bool even = false;
   bool optional = false;
 };
@@ -79,6 +81,8 @@ enum class Quirk : uint8_t {
   ScaledConversion,  // v_cvt_scalef32_*
   HighHalvesOn,      // op_sel_hi is all ones unless written
   FormatsDecide,     // the widths of A and B and the timing depend on the formats
+  OnlyLiterals,      // no number has an inline code here
+  RealsAreLiterals,  // a floating-point number has no inline code here
   NamedImmediates,   // immediates are words, such as `attr0.x` or `mrt0`
   Count
 };

@@ -11,9 +11,27 @@ namespace {
 
 using llvm::StringRef;
 
-/// Words that one generation's manual has where another's has the second.
-constexpr std::pair<StringRef, StringRef> kRespellings[] = {
-    {"_num", ""}, {"_nc", ""}, {"_co", ""}, {"_co_ci", "c_co"}, {"_b32", ""}, {"_b64", ""}, {"_rtn", ""}};
+/// Parts of a name, and what other manuals have in their place.
+constexpr std::pair<StringRef, StringRef> kRespellings[] = {{"_num", ""},
+                                                            {"_nc", ""},
+                                                            {"_co", ""},
+                                                            {"_co_ci", "c_co"},
+                                                            {"_b32", ""},
+                                                            {"_b64", ""},
+                                                            {"_rtn", ""},
+                                                            {"_rsub", "_subrev"},
+                                                            {"_sub_clamp", "_csub"},
+                                                            {"_mix_f32", "_mix_f32_f16"},
+                                                            {"_add3", "_add3_nc"},
+                                                            {"_xad", "_xor_add"},
+                                                            {"_tr4_b64", "_b64_tr_b4"},
+                                                            {"_tr6_b96", "_b96_tr_b6"},
+                                                            {"_tr8_b64", "_b64_tr_b8"},
+                                                            {"_tr16_b128", "_b128_tr_b16"},
+                                                            {"_tr8", "_tr"},
+                                                            {"_tr16", "_tr"},
+                                                            {"_min_num", "_fmin"},
+                                                            {"_max_num", "_fmax"}};
 
 void addRespellings(StringRef name, std::set<std::string>& names) {
   names.insert(name.str());

@@ -168,11 +168,11 @@ std::optional<llvm::MCInst> Assembler::assemble(const std::string& line) {
   return parts_->parser->hasPendingError() ? std::nullopt : parts_->recorder.last;
 }
 
-unsigned Assembler::encodedSize(const llvm::MCInst& instruction) {
+std::string Assembler::encode(const llvm::MCInst& instruction) {
   llvm::SmallVector<char> bytes;
   llvm::SmallVector<llvm::MCFixup> fixups;
   parts_->emitter->encodeInstruction(instruction, bytes, fixups, *parts_->subtarget);
-  return bytes.size();
+  return {bytes.begin(), bytes.end()};
 }
 
 bool Assembler::knowsMnemonic(const std::string& mnemonic) {

@@ -38,7 +38,7 @@ class Assembler {
 
   std::string print(const llvm::MCInst& instruction);
   std::optional<llvm::MCInst> assemble(const std::string& line);
-  unsigned encodedSize(const llvm::MCInst& instruction);
+  std::string encode(const llvm::MCInst& instruction);
   /// Whether some operands would make this an instruction of the chip.
   bool knowsMnemonic(const std::string& mnemonic);
   /// The name that the assembler puts in place of an alias; any other name comes back as it is.

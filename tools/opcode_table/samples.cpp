@@ -1,5 +1,6 @@
 #include "samples.h"
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include <map>
@@ -71,7 +72,8 @@ std::vector<std::string> modifiersToTry(const llvm::MCInstrDesc& description) {
     return {"quad_perm:[0,1,2,3]", "row_newbcast:1", "row_share:1", "dpp8:[0,1,2,3,4,5,6,7]"};
   if (has(description, Flag::Mimg))
     return {"dmask:1", "dmask:3", "dmask:15", "dmask:1 glc", "dmask:3 glc", "dmask:15 glc"};
-  return {"", "glc", "sc0", "th:TH_ATOMIC_RETURN"};
+  if (description.mayLoad() && description.mayStore()) return {"", "glc", "sc0", "th:TH_ATOMIC_RETURN"};
+  return {""};
 }
 
 /// The printer writes `off` for every source of an export whose enable bits are zero.
@@ -159,8 +161,15 @@ std::vector<Sample> collectSamples(Assembler& assembler) {
       if (isOwnSpelling && seen.insert(line.text()).second) samples.push_back({{line}, *accepted});
       return accepted->getOpcode() == opcode;
     };
-    for (const std::string& extra : modifiersToTry(description))
-      if (tryWith(extra) || tryWith(printedModifiers + " " + extra)) break;
+    const auto isReached = [&](const std::string& extra) {
+      return tryWith(extra) || (!printedModifiers.empty() && tryWith(printedModifiers + " " + extra));
+    };
+    if (llvm::any_of(modifiersToTry(description), isReached)) continue;
+    // A few long encodings are printed with no suffix, although the short one is then chosen.
+    if (has(description, Flag::Vop3) && line.mnemonic == line.baseMnemonic()) {
+      line.mnemonic += "_e64";
+      tryWith("");
+    }
   }
   return samples;
 }
