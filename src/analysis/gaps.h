@@ -28,8 +28,9 @@ struct Gap {
   Remedy remedy = Remedy::Wait;
   Counter counter = Counter::Vm;
   uint8_t amount = 0;
-  bool disputed = false;  // a warning rather than an error
-  bool harmless = false;  // the hardware makes it safe, as by counter capacity; waits are still inserted
+  bool disputed = false;    // a warning rather than an error
+  bool harmless = false;    // the hardware makes it safe, as by counter capacity; waits are still inserted
+  bool aliasGuess = false;  // it holds only if two LDS accesses overlap, which is not known
 };
 
 /// Every gap, in text order. Nothing is assumed to be repaired, so one missing wait shows at each use.

@@ -37,6 +37,7 @@ struct WaveMode {
   bool expert : 1 = false;
   bool multiGroupReplay : 1 = false;
   bool singleGroupReplay : 1 = false;
+  bool replayAssumed : 1 = false;  // single-group only because the kernel does not say
   bool arbiterStallOff : 1 = false;
 
   bool operator==(const WaveMode&) const = default;

@@ -34,6 +34,7 @@ struct ModeState {
     mode.expert |= other.mode.expert;
     mode.multiGroupReplay |= other.mode.multiGroupReplay;
     mode.singleGroupReplay |= other.mode.singleGroupReplay;
+    mode.replayAssumed |= other.mode.replayAssumed;
     mode.arbiterStallOff |= other.mode.arbiterStallOff;
     unknownBanks |= other.unknownBanks | (banks ^ other.banks);
     banks &= static_cast<uint8_t>(~unknownBanks);
@@ -66,6 +67,7 @@ struct ModeState {
     } else if (field.id == Hwreg::kMode && field.covers(kReplayBit)) {
       mode.multiGroupReplay = mayBe(kReplayBit, true);
       mode.singleGroupReplay = mayBe(kReplayBit, false);
+      mode.replayAssumed = false;
     } else if (field.id == Hwreg::kSchedMode) {
       if (field.covers(1))
         mode.expert = mayBe(1, true) || (field.covers(0) && mayBe(0, true));
@@ -84,8 +86,10 @@ struct ModeProblem {
   [[nodiscard]] State start(const Block& block) const {
     State state;
     if (program.target.isGfx9()) return state;
+    const bool called = block.entry == EntryKind::Function;  // then the caller's mode is not known
     state.mode.singleGroupReplay = true;
-    state.mode.multiGroupReplay = block.entry == EntryKind::Function;  // the caller's mode is not known
+    state.mode.multiGroupReplay = called;
+    state.mode.replayAssumed = !called;
     return state;
   }
   void run(uint32_t block, State& state) const {
@@ -122,7 +126,7 @@ void resolve(Program& program, Instruction& item, const ModeState& state) {
   if (state.unknownBanks != 0) item.pinned = true;
   if (const char* reason = obscurity(item, state)) {
     item.kind = ItemKind::Opaque;
-    item.traits = {};
+    if (state.unknownBanks != 0) item.operandCount = 0;
     program.skipped.push_back({item.statement, 1, reason});
     return;
   }

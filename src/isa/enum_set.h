@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -24,6 +25,20 @@ class EnumSet {
   [[nodiscard]] constexpr bool hasAny(const EnumSet& other) const { return !(*this & other).empty(); }
   [[nodiscard]] constexpr bool hasAll(const EnumSet& other) const { return (*this & other) == other; }
   [[nodiscard]] constexpr bool empty() const { return *this == EnumSet{}; }
+
+  [[nodiscard]] constexpr uint64_t hash() const {
+    uint64_t hash = 0;
+    for (const uint64_t word : words_) hash = (std::rotl(hash, 29) ^ word) * 0x9e3779b97f4a7c15;
+    return hash;
+  }
+
+  /// Calls `visit` with each member, in rising order.
+  template <typename Visitor>
+  constexpr void forEach(const Visitor& visit) const {
+    for (size_t i = 0; i < kWords; ++i)
+      for (uint64_t rest = words_[i]; rest != 0; rest &= rest - 1)
+        visit(static_cast<Enum>(i * 64 + static_cast<size_t>(std::countr_zero(rest))));
+  }
 
   constexpr EnumSet& operator|=(const EnumSet& other) {
     for (size_t i = 0; i < kWords; ++i) words_[i] |= other.words_[i];

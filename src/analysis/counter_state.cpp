@@ -1,0 +1,399 @@
+// How the operations in flight change. What they ask of an instruction is in counter_gaps.cpp.
+#include "analysis/counter_state.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace asmopt {
+namespace {
+
+using Duty = Pending::Duty;
+
+constexpr uint8_t kTensorDepth = 10;  // rule HZ-TDM
+constexpr uint64_t kHeldFacts = 0x5555555555555555;
+constexpr size_t kMostVariants = 4;  // of one operation under contradicting facts
+
+uint64_t opposites(uint64_t facts) { return (facts & kHeldFacts) << 1 | (facts >> 1 & kHeldFacts); }
+
+void growOlder(uint8_t& age) {
+  if (age < Pending::kOldest) ++age;
+}
+
+uint8_t valuPipe(const Instruction& op) {
+  if (op.is(Trait::Xdl)) return 1;
+  if (op.is(Trait::Trans)) return 2;
+  return op.is(Trait::Double) ? 4 : 8;
+}
+
+uint8_t memoryClass(const Instruction& op) {
+  if (op.is(Trait::Ds)) return 1;
+  return op.is(Trait::Buffer) ? 2 : 4;
+}
+
+/// Whether a younger entry makes an older one pointless.
+bool supersedes(const Pending& young, const Pending& old) {
+  if (young.regs != old.regs || young.queue != old.queue || young.duty != old.duty ||
+      young.inOrder != old.inOrder)
+    return false;
+  const Instruction& one = *young.producer;
+  const Instruction& other = *old.producer;
+  if (young.duty == Duty::FillLds) return &one == &other;
+  if (young.queue == Queue::ValuPipes) return valuPipe(one) == valuPipe(other);
+  constexpr Traits kKinds{Trait::Ds,       Trait::Flat, Trait::Async,
+                          Trait::LdsDrain, Trait::Smem, Trait::Prefetch};
+  if ((one.traits & kKinds) != (other.traits & kKinds)) return false;
+  if (young.duty == Duty::Finish)
+    return one.ldsBuffer == other.ldsBuffer && accessesLds(one) == accessesLds(other) &&
+           (one.is(Trait::Store) || !other.is(Trait::Store));
+  // A source is also released by completion, and loads and stores complete apart.
+  return young.duty == Duty::WriteResult ||
+         (one.find(Role::Result) == nullptr) == (other.find(Role::Result) == nullptr);
+}
+
+bool sameDuty(const Pending& one, const Pending& other) {
+  return one.producer == other.producer && one.regs == other.regs && one.queue == other.queue &&
+         one.duty == other.duty;
+}
+
+bool widen(Pending& ours, const Pending& theirs) {
+  bool changed = (ours.facts & ~theirs.facts) != 0;
+  ours.facts &= theirs.facts;
+  for (const auto age :
+       {&Pending::llvmAge, &Pending::sureAge, &Pending::completionAge, &Pending::matrixOps}) {
+    changed |= theirs.*age < ours.*age;
+    ours.*age = std::min(ours.*age, theirs.*age);
+  }
+  for (const auto flag : {&Pending::execChanged, &Pending::unwaited, &Pending::starved}) {
+    changed |= theirs.*flag && !(ours.*flag);
+    ours.*flag |= theirs.*flag;
+  }
+  return changed;
+}
+
+Pending entryFor(const Instruction& op, Queue queue, Duty duty, RegRange regs = {}) {
+  return {.producer = &op, .mask = coarseMask(regs), .regs = regs, .queue = queue, .duty = duty};
+}
+
+/// The register that says where in LDS a fill lands.
+RegRange fillDestination(const Instruction& fill, Target target) {
+  return target.isGfx9() || fill.operandCount == 0 ? RegRange{reg::kM0, 1} : fill.operands().front().regs;
+}
+
+}  // namespace
+
+CounterState::CounterState(const RuleSet& rules, const Block& entry)
+    : rules_(&rules), memoryWaits_(rules.memoryWaits(entry)) {
+  if (entry.entry != EntryKind::Function) return;
+  inFunction_ = fromCaller_ = storesInFlight_ = lds_.written = true;
+  for (const Queue queue : {Queue::Vmem, Queue::Lds, Queue::Scalar, Queue::Export})
+    if (queue != Queue::Export || rules.target().isGfx9())
+      pending_.push_back({.queue = queue, .duty = Duty::FromCaller, .inOrder = false});
+}
+
+bool CounterState::anyInLlvmView(Queue queue, bool flat) const {
+  return std::ranges::any_of(pending_, [&](const Pending& op) {
+    return op.queue == queue && op.duty == Duty::Finish && op.inLlvmView() &&
+           op.producer->is(Trait::Flat) == flat;
+  });
+}
+
+void CounterState::add(Pending op) {
+  op.facts = known_;
+  std::erase_if(pending_, [&op](const Pending& old) {
+    if (old.mask != op.mask || !supersedes(op, old)) return false;
+    op.starved |= op.duty == Duty::FillLds && (old.unwaited || old.starved) && old.inSureView();
+    return true;
+  });
+  (op.duty == Duty::WriteResult ? resultMask_ : sourceMask_) |= op.mask;
+  pending_.push_back(op);
+}
+
+void CounterState::sweep() {
+  resultMask_ = sourceMask_ = 0;
+  fromCaller_ = false;
+  std::erase_if(pending_, [this](const Pending& op) {
+    if (!op.inLlvmView() && !op.inSureView()) return true;
+    (op.duty == Duty::WriteResult ? resultMask_ : sourceMask_) |= op.mask;
+    fromCaller_ |= op.duty == Duty::FromCaller;
+    return false;
+  });
+}
+
+void CounterState::retire(Pending& op, const WaitCounts& counts, bool scalarInFlight) const {
+  const Target target = rules_->target();
+  const uint8_t count = counts[counterOf(op.queue, target)];
+  if (count != WaitCounts::kNoWait) {
+    const bool mixed = (op.queue == Queue::Lds && scalarInFlight) ||
+                       (op.queue == Queue::ValuPipes && std::popcount(valuPipes_) > 1) ||
+                       (op.queue == Queue::MemorySources && std::popcount(memoryClasses_) > 1);
+    if (count == 0 || (op.inOrder && !mixed && op.llvmAge >= count)) op.llvmAge = Pending::kDone;
+    if (op.inSureView() && (count == 0 || (op.inOrder && op.sureAge >= count))) op.sureAge = Pending::kDone;
+    op.unwaited = op.starved = false;
+  }
+  if (op.queue == Queue::SmemReplay && counts[Counter::Km] == 0) op.llvmAge = op.sureAge = Pending::kDone;
+  if (op.queue != Queue::VmemReplay && op.queue != Queue::MemorySources) return;
+
+  if (op.queue == Queue::VmemReplay && !storesInFlight_ && counts.waitsOn(Counter::Load) &&
+      op.llvmAge >= counts[Counter::Load])
+    op.llvmAge = Pending::kDone;
+  // Rule EX-VM-IMPL: what has completed has read its sources. A flat operation is in two queues.
+  const Queues queues = completionQueues(*op.producer, target);
+  bool completed = !queues.empty();
+  queues.forEach([&](Queue queue) { completed &= counts[counterOf(queue, target)] <= op.completionAge; });
+  if (completed && op.inSureView()) op.sureAge = Pending::kExcused;
+}
+
+void CounterState::wait(const WaitCounts& counts) {
+  const bool scalarInFlight = rules_->target().isGfx9() && anyInLlvmView(Queue::Scalar, false);
+  for (Pending& op : pending_) retire(op, counts, scalarInFlight);
+  sweep();
+
+  adjacent_.tighten(counts);
+  if (counts[Counter::VaVdst] == 0) valuPipes_ = 0;
+  if (counts[Counter::VmVsrc] == 0) memoryClasses_ = 0;
+  if (counts[Counter::Store] == 0) storesInFlight_ = false;
+  if (counts[Counter::Tensor] <= kTensorDepth) lastTensor_ = nullptr;
+  if (counts[Counter::VmVsrc] == 0 || counts[Counter::Lgkm] == 0) waitFollows_ = nullptr;
+  if (lds_.lastFill != nullptr)
+    lds_.fillWaited |=
+        counts.waitsOn(Counter::Vm) || counts.waitsOn(Counter::Async) || counts.waitsOn(Counter::Tensor);
+}
+
+void CounterState::issueMemory(const Instruction& op) {
+  const Target target = rules_->target();
+  const Queues queues = completionQueues(op, target);
+  queues.forEach([&](Queue queue) {
+    const Counter counter = counterOf(queue, target);
+    const uint8_t capacity = counterCapacity(counter);
+    const bool inOrder = staysInOrder(op, queue, target);
+    const bool uncounted =
+        target.isGfx9() && op.isAny({Trait::CacheInvalidate, Trait::CacheWriteback}) && op.is(Trait::Vmem);
+    for (Pending& old : pending_) {
+      if (old.queue == queue && old.inOrder && inOrder) {
+        growOlder(old.sureAge);
+        if (old.inSureView() && old.sureAge >= capacity) old.sureAge = Pending::kExcused;
+      }
+      if (old.queue == queue && !uncounted) growOlder(old.llvmAge);
+      if (old.queue == Queue::Lds && counter == Counter::Lgkm && queue != Queue::Lds) growOlder(old.llvmAge);
+      if ((old.queue == Queue::VmemReplay || old.queue == Queue::MemorySources) &&
+          completionQueues(*old.producer, target) == queues && !(op.is(Trait::Flat) && queue == Queue::Lds))
+        growOlder(old.completionAge);
+    }
+    const auto track = [&](Duty duty, RegRange regs) {
+      Pending entry = entryFor(op, queue, duty, regs);
+      entry.inOrder = inOrder;
+      add(entry);
+    };
+    if (!uncounted) track(Duty::Finish, {});
+    if (op.is(Trait::LdsFill)) track(Duty::FillLds, {});
+    for (const Operand& operand : op.operands()) {
+      if (queue != Queue::Export && operand.written) track(Duty::WriteResult, operand.regs);
+      if (queue == Queue::Export && operand.read &&
+          (operand.regs.isVector() || (operand.role == Role::Mask && op.is(Trait::Export))))
+        track(Duty::ReadSource, operand.regs);
+    }
+  });
+  storesInFlight_ |= queues.has(Queue::Store);
+  if (op.is(Trait::Tensor)) lastTensor_ = &op;
+  if (op.isAny({Trait::Gws, Trait::AsyncArrive})) waitFollows_ = &op;
+  if (!target.isGfx9() && op.isAny({Trait::Vmem, Trait::Ds, Trait::Smem})) issueSources(op, queues);
+}
+
+void CounterState::issueSources(const Instruction& op, Queues completion) {
+  // LLVM 22 does not see async and tensor operations as memory operations (rule GAP-DMA).
+  const bool seenByLlvm = !op.isAny({Trait::Async, Trait::Tensor}) || op.is(Trait::Ds);
+  const bool replayed =
+      op.isAny({Trait::Vmem, Trait::Smem}) && op.isAny({Trait::Load, Trait::Store}) && !completion.empty();
+  const bool expert = rules_->usesExpertMode() && !op.isAny({Trait::Smem, Trait::Tensor});
+  const Queue replayQueue = op.is(Trait::Smem) ? Queue::SmemReplay : Queue::VmemReplay;
+
+  for (Pending& old : pending_) {
+    if (old.queue == Queue::MemorySources && expert && seenByLlvm) {
+      growOlder(old.llvmAge);
+      if (old.producer->is(Trait::Ds) == op.is(Trait::Ds) ||
+          (op.is(Trait::Flat) && !old.producer->is(Trait::Flat)))
+        growOlder(old.sureAge);
+    } else if (old.queue == replayQueue && replayed && (seenByLlvm || !old.inLlvmView())) {
+      growOlder(old.llvmAge);
+      growOlder(old.sureAge);
+    } else if ((old.queue == Queue::VmemReplay || old.queue == Queue::SmemReplay) &&
+               old.queue != replayQueue && replayed && seenByLlvm) {
+      old.llvmAge = old.sureAge = Pending::kDone;  // rule XC-IMPL
+    }
+  }
+  if (expert && seenByLlvm) memoryClasses_ |= memoryClass(op);
+
+  const auto track = [&](Queue queue, Duty duty, RegRange regs) {
+    Pending entry = entryFor(op, queue, duty, regs);
+    entry.inOrder = queue != Queue::SmemReplay;
+    if (!seenByLlvm) entry.llvmAge = Pending::kDone;
+    add(entry);
+  };
+  if (replayed && seenByLlvm) track(replayQueue, Duty::Finish, {});
+  for (const Operand& operand : op.operands()) {
+    if (!operand.read) continue;
+    if (replayed && (seenByLlvm || operand.regs.isVector()))
+      track(replayQueue, Duty::ReadSource, operand.regs);
+    if (expert && operand.regs.isVector()) track(Queue::MemorySources, Duty::ReadSource, operand.regs);
+  }
+  sweep();
+}
+
+void CounterState::issueValu(const Instruction& op) {
+  const bool real = op.is(Trait::Valu);  // else an async or tensor operation, which only LLVM 22 counts
+  const uint8_t pipe = valuPipe(op);
+  const uint32_t hidingDistance = rules_->policy().wmmaHidesVaVdst;
+  for (Pending& old : pending_) {
+    if (old.queue != Queue::ValuPipes) continue;
+    growOlder(old.llvmAge);
+    if (real && valuPipe(*old.producer) == pipe && (!old.execChanged || op.is(Trait::Xdl)))
+      growOlder(old.sureAge);
+    if (hidingDistance == 0 || !op.is(Trait::Xdl) ||
+        old.producer->isAny({Trait::Matrix, Trait::Trans, Trait::Double}))
+      continue;
+    growOlder(old.matrixOps);
+    if (old.matrixOps >= hidingDistance) old.llvmAge = old.sureAge = Pending::kDone;
+  }
+  valuPipes_ |= pipe;
+  for (const Operand& operand : op.operands()) {
+    if (!real || !operand.regs.isVector()) continue;
+    Pending entry =
+        entryFor(op, Queue::ValuPipes, operand.written ? Duty::WriteResult : Duty::ReadSource, operand.regs);
+    if (!operand.written) entry.llvmAge = Pending::kDone;  // rule GAP-VAWAR
+    add(entry);
+  }
+}
+
+void CounterState::trackLds(const Instruction& op) {
+  lds_.written |= op.is(Trait::Store) && accessesLds(op);
+  if (const Instruction* last = lds_.lastFill) {
+    const RegRange destination = fillDestination(*last, rules_->target());
+    lds_.fillMoved |=
+        op.writes(destination) ||
+        (op.is(Trait::LdsFill) && (op.signature != last->signature || op.ldsBuffer != last->ldsBuffer ||
+                                   fillDestination(op, rules_->target()) != destination));
+  }
+  if (op.is(Trait::LdsFill)) lds_.lastFill = &op;
+}
+
+void CounterState::drainImplicitly(const Instruction& next, const Footprint& footprint) {
+  const bool drainsReplay = next.isAny({Trait::Branch, Trait::Barrier, Trait::Setreg});  // rule OVER-XC
+  const bool writesExec = footprint.writtenFiles.has(RegFile::Exec);
+  const bool vmemOverwrite = next.is(Trait::Vmem) && (footprint.writes & sourceMask_) != 0;
+  if (!drainsReplay && !writesExec && !vmemOverwrite) return;
+
+  // Rule XC-VMEM: LLVM 22 takes an overwritten operation, and all older ones, as translated.
+  uint8_t translated = Pending::kDone;
+  for (const Pending& op : pending_)
+    if (vmemOverwrite && op.queue == Queue::VmemReplay && op.duty == Duty::ReadSource && next.writes(op.regs))
+      translated = std::min(translated, op.llvmAge);
+  for (Pending& op : pending_) {
+    op.execChanged |= writesExec && op.queue == Queue::ValuPipes;
+    if (op.queue == Queue::VmemReplay && op.llvmAge >= translated) op.llvmAge = Pending::kDone;
+    if (drainsReplay && (op.queue == Queue::VmemReplay || op.queue == Queue::SmemReplay) && op.inSureView())
+      op.sureAge = Pending::kExcused;
+    if (next.is(Trait::BarrierWait) && op.duty == Duty::WriteResult && op.regs.first == reg::kScc &&
+        op.producer->imm == next.imm)
+      op.llvmAge = op.sureAge = Pending::kDone;  // rule CT-BAR
+  }
+  sweep();
+}
+
+void CounterState::advance(const Instruction& next, const Footprint& footprint) {
+  if (next.is(Trait::Wait)) return wait(next.waits);
+  if (next.kind == ItemKind::Label || next.kind == ItemKind::Boundary ||
+      next.isAny({Trait::SetBanks, Trait::Clause, Trait::DelayAlu}))
+    return;
+  adjacent_ = {};
+  waitFollows_ = nullptr;
+  if (fromCaller_ && next.isWork() && !next.is(Trait::Setreg)) {  // reported once, at the first instruction
+    std::erase_if(pending_, [](const Pending& op) { return op.duty == Duty::FromCaller; });
+    fromCaller_ = false;
+  }
+  if (next.is(Trait::Call) && !rules_->hasKnownTargets(next)) {  // the callee waits for everything
+    std::erase_if(pending_, [](const Pending& op) {
+      return op.queue < Queue::AsyncLoad ? op.queue != Queue::Store : op.queue > Queue::Tensor;
+    });
+    sweep();
+    storesInFlight_ = lds_.written = true;
+    valuPipes_ = memoryClasses_ = 0;
+    return;
+  }
+  if (!rules_->target().isGfx9()) drainImplicitly(next, footprint);
+  if (rules_->usesExpertMode() && next.isAny({Trait::Valu, Trait::Async, Trait::Tensor})) issueValu(next);
+  trackLds(next);
+  if (!next.isAny({Trait::Valu, Trait::Salu}) || next.isAny({Trait::CountedMessage, Trait::ScalarResultLate}))
+    issueMemory(next);
+}
+
+bool CounterState::join(const CounterState& other) {
+  bool changed = false;
+  for (const Pending& theirs : other.pending_) {
+    Pending* partner = nullptr;
+    size_t variants = 0;
+    for (Pending& ours : pending_) {
+      if (!sameDuty(ours, theirs)) continue;
+      if ((opposites(ours.facts) & theirs.facts) != 0 && ++variants < kMostVariants) continue;
+      partner = &ours;
+      break;
+    }
+    if (partner == nullptr) pending_.push_back(theirs);
+    changed |= partner == nullptr || widen(*partner, theirs);
+  }
+  resultMask_ |= other.resultMask_;
+  sourceMask_ |= other.sourceMask_;
+
+  const auto update = [&changed](auto& ours, auto joined) {
+    changed |= ours != joined;
+    ours = static_cast<std::remove_reference_t<decltype(ours)>>(joined);
+  };
+  update(known_, known_ & other.known_);
+  update(valuPipes_, valuPipes_ | other.valuPipes_);
+  update(memoryClasses_, memoryClasses_ | other.memoryClasses_);
+  update(memoryWaits_, std::max(memoryWaits_, other.memoryWaits_));
+  for (const auto flag :
+       {&CounterState::storesInFlight_, &CounterState::inFunction_, &CounterState::fromCaller_})
+    update(this->*flag, this->*flag || other.*flag);
+  for (const auto flag : {&LdsHistory::written, &LdsHistory::fillWaited, &LdsHistory::fillMoved})
+    update(lds_.*flag, lds_.*flag || other.lds_.*flag);
+  if (lds_.lastFill == nullptr) update(lds_.lastFill, other.lds_.lastFill);
+  if (waitFollows_ == nullptr) update(waitFollows_, other.waitFollows_);
+  if (lastTensor_ == nullptr) update(lastTensor_, other.lastTensor_);
+  WaitCounts adjacent;
+  for (const Counter counter : allOf<Counter>())
+    adjacent.set(counter, std::max(adjacent_[counter], other.adjacent_[counter]));
+  update(adjacent_, adjacent);
+  return changed;
+}
+
+void CounterState::resume(const CounterState& atReturn) {
+  // What the callees started is new. Of the caller's own operations, those remain that can survive them.
+  CounterState after = atReturn;
+  for (Pending& op : after.pending_) {
+    op.facts = 0;
+    if (op.producer != nullptr && op.producer->inSubroutine) continue;
+    Pending own = op;
+    own.llvmAge = own.sureAge = Pending::kDone;
+    for (const Pending& ours : pending_)
+      if (sameDuty(ours, op)) widen(own, ours);
+    op.llvmAge = std::max(op.llvmAge, own.llvmAge);
+    op.sureAge = std::max(op.sureAge, own.sureAge);
+  }
+  after.known_ = 0;
+  after.sweep();
+  *this = std::move(after);
+}
+
+void CounterState::assume(uint64_t fact) {
+  const bool impossible = (known_ & opposites(fact)) != 0;
+  std::erase_if(pending_, [&](const Pending& op) { return impossible || (op.facts & opposites(fact)) != 0; });
+  for (Pending& op : pending_) op.facts |= fact;
+  known_ |= fact;
+}
+
+void CounterState::forget(uint64_t facts) {
+  for (Pending& op : pending_) op.facts &= ~facts;
+  known_ &= ~facts;
+}
+
+}  // namespace asmopt

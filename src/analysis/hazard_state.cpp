@@ -1,0 +1,204 @@
+#include "analysis/hazard_state.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "isa/hwreg.h"
+#include "isa/opcodes.h"
+
+namespace asmopt {
+namespace {
+
+constexpr int kFar = 64;  // beyond every hazard
+constexpr uint32_t kVskipBit = 28;
+
+void add(uint8_t& clock, int amount) { clock = static_cast<uint8_t>(std::min(clock + amount, kFar)); }
+
+bool selects(const HazardSide& side, const Operand& operand) {
+  if (!side.files.has(operand.regs.file())) return false;
+  if (side.access == Access::Writes) return operand.written;
+  if (side.roles.empty() ? operand.role == Role::Mask : !side.roles.has(operand.role)) return false;
+  return side.access == Access::Names || operand.read;
+}
+
+bool sameOperation(const Instruction& one, const Instruction& other) {
+  return one.matrixPasses == other.matrixPasses && mnemonicOf(*one.opcode) == mnemonicOf(*other.opcode);
+}
+
+bool operandsLinked(Link link, const Instruction& first, const Operand& from, const Instruction& second,
+                    const Operand& to) {
+  if (link == Link::OverlapVcc && from.regs.file() == RegFile::Vcc) return to.regs.file() == RegFile::Vcc;
+  if (!from.regs.overlaps(to.regs)) return false;
+  switch (link) {
+    case Link::OverlapHalf: return to.regs.count == 1;
+    case Link::SameTuple: return from.regs == to.regs;
+    case Link::SameTupleAndPasses: return from.regs == to.regs && first.matrixPasses == second.matrixPasses;
+    case Link::MixedChain: return from.regs == to.regs && !sameOperation(first, second);
+    case Link::PartOverlap: return from.regs != to.regs;
+    case Link::NotAccumulating:
+      return first.opcode != second.opcode || (!to.written && to.bank != BankField::Src2);
+    default: return true;
+  }
+}
+
+/// The registers through which the row applies: empty if it needs none, nothing if it does not apply.
+std::optional<RegRange> linkOf(const HazardRow& row, const Instruction& first, const Instruction& second) {
+  const Hwreg set = Hwreg::decode(first.imm);
+  const Hwreg got = Hwreg::decode(second.imm);
+  const auto when = [](bool holds) { return holds ? std::optional(RegRange{}) : std::nullopt; };
+  switch (row.link) {
+    case Link::Always: return RegRange{};
+    case Link::SameHwreg: return when(set.id == got.id);
+    case Link::SetsMode: return when(set.id == Hwreg::kMode);
+    case Link::SetsTrapStatus: return when(set.id == Hwreg::kTrapStatus);
+    case Link::SetsVskip: return when(set.id == Hwreg::kMode && set.covers(kVskipBit));
+    case Link::GetsMode: return when(got.id == Hwreg::kMode);
+    case Link::GetsWaveState: return when(got.id == Hwreg::kStatePriv || got.id == Hwreg::kStatus);
+    default: break;
+  }
+  for (const Operand& from : first.operands()) {
+    if (!selects(row.first, from)) continue;
+    for (const Operand& to : second.operands())
+      if (operandsLinked(row.link, first, from, second, to) && selects(row.second, to)) return from.regs;
+  }
+  return std::nullopt;
+}
+
+Remedy remedyFor(Clock clock) {
+  switch (clock) {
+    case Clock::WaitStates: return Remedy::ScalarNops;
+    case Clock::RealValu: return Remedy::VectorMove;
+    case Clock::SgprWrites: return Remedy::Wait;
+    default: return Remedy::VectorNops;
+  }
+}
+
+}  // namespace
+
+int waitStatesOf(const Instruction& item) {
+  // The guides give s_nop four bits.
+  if (item.is(Trait::ScalarNop)) return static_cast<int>(item.imm & 15) + 1;
+  return item.isInstruction() || item.kind == ItemKind::Opaque ? 1 : 0;
+}
+
+int HazardState::Recent::elapsed(Clock clock) const {
+  switch (clock) {
+    case Clock::WaitStates: return waitStates;
+    case Clock::ValuSlots: return sureSlots;
+    case Clock::NextIsValu: return instructions;
+    case Clock::RealValu: return realValu;
+    default: return sgprWrites;
+  }
+}
+
+bool HazardState::Recent::expired() const {
+  const auto past = [this](uint8_t value, Clock clock) {
+    return value >= roles.reach[static_cast<size_t>(clock)];
+  };
+  return past(waitStates, Clock::WaitStates) && past(sureSlots, Clock::ValuSlots) &&
+         past(instructions, Clock::NextIsValu) && past(realValu, Clock::RealValu) &&
+         past(sgprWrites, Clock::SgprWrites);
+}
+
+bool HazardState::Recent::widen(const Recent& other) {
+  bool changed = false;
+  for (const auto clock : {&Recent::waitStates, &Recent::instructions, &Recent::slots, &Recent::sureSlots,
+                           &Recent::realValu, &Recent::sgprWrites}) {
+    changed |= other.*clock < this->*clock;
+    this->*clock = std::min(this->*clock, other.*clock);
+  }
+  for (const auto flag : {&Recent::execChanged, &Recent::acrossDgemm, &Recent::acrossAccMove}) {
+    changed |= other.*flag && !(this->*flag);
+    this->*flag |= other.*flag;
+  }
+  return changed;
+}
+
+void HazardState::checkRow(const Recent& recent, const RuleSet::Row& row, const Instruction& next,
+                           std::vector<Gap>& out) const {
+  const Instruction& first = *recent.producer;
+  const int needed = rules_->distance(row, first, rules_->policy().wmmaNops);
+  const int missing = needed - recent.elapsed(row.clock);
+  if (missing <= 0 || (row.link == Link::AcrossDgemm && !recent.acrossDgemm) ||
+      (row.link == Link::AcrossAccMove && !recent.acrossAccMove))
+    return;
+  const std::optional<RegRange> regs = linkOf(row, first, next);
+  if (!regs) return;
+
+  Gap gap{row.entry, &next, &first, *regs, remedyFor(row.clock)};
+  gap.amount = static_cast<uint8_t>(missing);
+  gap.disputed = row.disputed;
+  if (row.clock == Clock::SgprWrites) {
+    gap.amount = 0;
+    gap.counter = Counter::SaSdst;
+    rules_->report(gap, out);
+    gap.counter = Counter::VaSdst;
+  } else if (row.clock == Clock::ValuSlots) {
+    // What all sources agree on comes first, then what only the strictest asks for.
+    const int agreed = std::min(needed, rules_->distance(row, first, WmmaNopTable::Isa)) - recent.slots;
+    if (agreed > 0 && !rules_->policy().disputedRules) gap.amount = static_cast<uint8_t>(agreed);
+    if (recent.slots >= needed) gap.rule = &ruleNamed(recent.execChanged ? "WM-EXEC" : "GAP-DMA");
+    gap.disputed |= agreed <= 0;
+  }
+  rules_->report(gap, out);
+}
+
+void HazardState::findGaps(const Instruction& next, const Footprint& footprint, std::vector<Gap>& out) const {
+  if (recent_.empty()) return;
+  const RowSet second = rules_->rolesOf(next, footprint).second;
+  if (second.empty()) return;
+  for (const Recent& recent : recent_) {
+    const RowSet rows =
+        recent.footprint.mayConflictWith(footprint) ? second : second & rules_->rowsWithoutOverlap();
+    (rows & recent.roles.first).forEach([&](RowIndex index) {
+      checkRow(recent, rules_->row(index), next, out);
+    });
+  }
+}
+
+void HazardState::advance(const Instruction& next, const Footprint& footprint) {
+  const int states = waitStatesOf(next);
+  if (states == 0) return;
+  const bool valu = next.is(Trait::Valu);
+  const bool neverSkipped = next.isAny({Trait::VectorNop, Trait::Matrix});
+  const bool writesExec = footprint.writtenFiles.has(RegFile::Exec);
+  const bool writesSgpr =
+      next.isAny({Trait::Valu, Trait::Salu}) && footprint.writtenFiles.hasAny({RegFile::Sgpr, RegFile::Vcc});
+  const bool drainsSgprWrites = next.waits[Counter::SaSdst] == 0 && next.waits[Counter::VaSdst] == 0;
+  const bool gfx9 = rules_->target().isGfx9();
+
+  for (Recent& recent : recent_) {
+    add(recent.waitStates, states);
+    add(recent.instructions, 1);
+    recent.acrossDgemm = next.is(Trait::Dgemm);
+    recent.acrossAccMove = next.isAny({Trait::AccRead, Trait::AccWrite});
+    if (gfx9) continue;
+    add(recent.slots, next.isAny({Trait::Valu, Trait::Async, Trait::Tensor}) ? 1 : 0);
+    const bool doubted = recent.execChanged && !neverSkipped && recent.producer->is(Trait::Matrix);
+    add(recent.sureSlots, valu && !doubted ? 1 : 0);
+    add(recent.realValu, valu && !next.is(Trait::VectorNop) ? 1 : 0);
+    add(recent.sgprWrites, drainsSgprWrites ? kFar : static_cast<int>(writesSgpr));
+    recent.execChanged |= writesExec;
+  }
+  std::erase_if(recent_,
+                [&next](const Recent& recent) { return recent.expired() || recent.producer == &next; });
+
+  const RuleSet::Roles& roles = rules_->rolesOf(next, footprint);
+  if (!roles.first.empty()) recent_.push_back({&next, footprint, roles});
+}
+
+bool HazardState::join(const HazardState& other) {
+  bool changed = false;
+  for (const Recent& theirs : other.recent_) {
+    const auto ours = std::ranges::find(recent_, theirs.producer, &Recent::producer);
+    if (ours == recent_.end()) {
+      recent_.push_back(theirs);
+      changed = true;
+    } else {
+      changed |= ours->widen(theirs);
+    }
+  }
+  return changed;
+}
+
+}  // namespace asmopt

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "analysis/gaps.h"
+#include "analysis/rule_set.h"
+
+namespace asmopt {
+
+/// The instructions that are still close enough to be the first of a hazard row, and how close.
+class HazardState {
+ public:
+  explicit HazardState(const RuleSet& rules) : rules_(&rules) {}
+
+  void findGaps(const Instruction& next, const Footprint& footprint, std::vector<Gap>& out) const;
+  void advance(const Instruction& next, const Footprint& footprint);
+  /// Widens this state to cover `other` too. Returns true if anything changed.
+  bool join(const HazardState& other);
+
+  /// Calls `visit(producer, distance)` for each instruction in reach.
+  template <typename Visitor>
+  void forEachRecent(const Visitor& visit) const {
+    for (const Recent& recent : recent_) visit(*recent.producer, recent.instructions);
+  }
+
+ private:
+  struct Recent {
+    const Instruction* producer;
+    Footprint footprint;
+    RuleSet::Roles roles;
+    // The least of each clock on any path since.
+    uint8_t waitStates = 0;
+    uint8_t instructions = 0;
+    uint8_t slots = 0;      // as LLVM 22 counts them
+    uint8_t sureSlots = 0;  // without those that rules WM-EXEC and GAP-DMA doubt
+    uint8_t realValu = 0;
+    uint8_t sgprWrites = 0;
+    bool execChanged = false;
+    bool acrossDgemm = false;
+    bool acrossAccMove = false;
+
+    [[nodiscard]] int elapsed(Clock clock) const;
+    [[nodiscard]] bool expired() const;
+    bool widen(const Recent& other);
+  };
+
+  void checkRow(const Recent& recent, const RuleSet::Row& row, const Instruction& next,
+                std::vector<Gap>& out) const;
+
+  const RuleSet* rules_;
+  std::vector<Recent> recent_;
+};
+
+/// The wait states that an item puts between its neighbours.
+int waitStatesOf(const Instruction& item);
+
+}  // namespace asmopt

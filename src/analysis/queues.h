@@ -1,0 +1,83 @@
+// The streams of operations behind the counters. Several can share a counter without sharing an order.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "ir/instruction.h"
+#include "isa/chip.h"
+
+namespace asmopt {
+
+enum class Queue : uint8_t {
+  Vmem,   // gfx9: all of VMEM. gfx1250: loads.
+  Store,  // gfx1250
+  Lds,
+  Scalar,  // SMEM, messages, and on gfx9 GDS and the LDS side of FLAT: in no order
+  Export,  // in no order that is relied on
+  AsyncLoad,
+  AsyncStore,
+  Tensor,
+  // These track the reading of sources and the VALU, not completion.
+  VmemReplay,
+  SmemReplay,
+  ValuPipes,
+  MemorySources,
+  Count
+};
+using Queues = EnumSet<Queue>;
+
+constexpr std::array kCompletionQueues{Queue::Vmem,   Queue::Store,     Queue::Lds,        Queue::Scalar,
+                                       Queue::Export, Queue::AsyncLoad, Queue::AsyncStore, Queue::Tensor};
+
+constexpr Counter counterOf(Queue queue, Target target) {
+  using enum Counter;
+  constexpr EnumArray<Queue, Counter> kOnGfx9{
+      {Vm, Store, Lgkm, Lgkm, Exp, Async, Async, Tensor, X, X, VaVdst, VmVsrc}};
+  constexpr EnumArray<Queue, Counter> kOnGfx1250{
+      {Load, Store, Ds, Km, Exp, Async, Async, Tensor, X, X, VaVdst, VmVsrc}};
+  return target.isGfx9() ? kOnGfx9[queue] : kOnGfx1250[queue];
+}
+
+/// The queues that an instruction stays in until it completes.
+inline Queues completionQueues(const Instruction& op, Target target) {
+  using enum Trait;
+  if (!op.isAny({Vmem, Ds, Smem, Export, CountedMessage, ScalarResultLate}) || op.is(Prefetch)) return {};
+  if (op.is(Export)) return {Queue::Export};
+  if (op.is(Gds)) return {Queue::Scalar, Queue::Export};
+  if (op.is(Tensor)) return {Queue::Tensor};
+  if (op.isAny({Async, AsyncArrive})) return {op.is(LdsDrain) ? Queue::AsyncStore : Queue::AsyncLoad};
+  if (op.is(Ds)) return {Queue::Lds};
+  if (!op.is(Vmem)) return {Queue::Scalar};
+  if (target.isGfx9()) return op.is(Flat) ? Queues{Queue::Vmem, Queue::Scalar} : Queues{Queue::Vmem};
+
+  const bool returns = op.find(Role::Result) != nullptr || (op.is(CacheInvalidate) && !op.is(CacheWriteback));
+  Queues queues{returns ? Queue::Vmem : Queue::Store};
+  if (op.is(Flat)) queues.add(Queue::Lds);
+  return queues;
+}
+
+/// Whether an operation keeps its place in a queue, so that it both counts for older ones and is proved
+/// done by younger ones. Otherwise only a count of zero proves it done.
+inline bool staysInOrder(const Instruction& op, Queue queue, Target target) {
+  if (queue == Queue::Scalar || queue == Queue::Export) return false;
+  return !target.isGfx9() || !op.isAny({Trait::Flat, Trait::CacheInvalidate, Trait::CacheWriteback});
+}
+
+/// Reads or writes LDS through the wave's own instruction stream.
+inline bool accessesLds(const Instruction& op) {
+  return op.is(Trait::Flat) ||
+         (op.is(Trait::Ds) && !op.is(Trait::Gds) && op.isAny({Trait::Load, Trait::Store}));
+}
+
+/// False only where `lds=` annotations name different buffers.
+inline bool mayShareLds(const Instruction& one, const Instruction& other) {
+  return one.ldsBuffer == 0 || other.ldsBuffer == 0 || one.ldsBuffer == other.ldsBuffer;
+}
+
+/// The point at which a wave tells the others that it has arrived.
+inline bool signalsBarrier(const Instruction& op) {
+  return op.is(Trait::Barrier) && !op.is(Trait::BarrierWait);
+}
+
+}  // namespace asmopt

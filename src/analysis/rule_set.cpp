@@ -1,0 +1,86 @@
+#include "analysis/rule_set.h"
+
+#include <algorithm>
+#include <bit>
+#include <stdexcept>
+
+namespace asmopt {
+namespace {
+
+constexpr int kCacheBits = 9;
+
+bool fits(const HazardSide& side, const Instruction& instruction, const Footprint& footprint) {
+  if (!instruction.isAny(side.any) || instruction.isAny(side.none)) return false;
+  switch (side.access) {
+    case Access::Reads: return footprint.readFiles.hasAny(side.files);
+    case Access::Writes: return footprint.writtenFiles.hasAny(side.files);
+    case Access::Names: return (footprint.readFiles | footprint.writtenFiles).hasAny(side.files);
+    default: return true;
+  }
+}
+
+}  // namespace
+
+RuleSet::RuleSet(const Program& program, const Cfg& cfg, const Policy& policy)
+    : program_(&program), policy_(policy), hasWaits_(cfg.blocks.size()), cache_(size_t{1} << kCacheBits) {
+  for (const Block& block : cfg.blocks) {
+    for (const Instruction& item : itemsOf(program, block)) {
+      usesExpertMode_ |= item.mode.expert;
+      if (item.is(Trait::Wait)) hasWaits_[block.function] = true;
+    }
+  }
+  for (const HazardRow& row : hazardRows())
+    if (row.chips.has(program.target.chip)) rows_.push_back({row, &ruleNamed(row.rule)});
+  if (rows_.size() > static_cast<size_t>(RowIndex::Count)) throw std::length_error("too many hazard rows");
+  for (size_t at = 0; at < rows_.size(); ++at) {
+    if (rows_[at].second.access == Access::Ignored) rowsWithoutOverlap_.add(static_cast<RowIndex>(at));
+  }
+}
+
+const RuleSet::Roles& RuleSet::rolesOf(const Instruction& instruction, const Footprint& footprint) const {
+  const uint32_t figures =
+      instruction.matrixPasses | instruction.coexecSlots << 8 | instruction.coexecSlotsIsa << 16;
+  const uint64_t hash = instruction.traits.hash() + footprint.readFiles.hash() * 3 +
+                        footprint.writtenFiles.hash() * 771 + figures * uint64_t{0x9e3779b97f4a7c15};
+  CachedRoles& cached = cache_[hash >> (64 - kCacheBits)];
+  if (cached.figures == figures && cached.traits == instruction.traits &&
+      cached.readFiles == footprint.readFiles && cached.writtenFiles == footprint.writtenFiles)
+    return cached.roles;
+
+  cached = {instruction.traits, footprint.readFiles, footprint.writtenFiles, figures, {}};
+  for (size_t at = 0; at < rows_.size(); ++at) {
+    const Row& row = rows_[at];
+    const auto index = static_cast<RowIndex>(at);
+    if (fits(row.second, instruction, footprint)) cached.roles.second.add(index);
+    if (!fits(row.first, instruction, footprint)) continue;
+    const int needed = distance(row, instruction, policy_.wmmaNops);
+    if (needed == 0) continue;
+    cached.roles.first.add(index);
+    uint8_t& reach = cached.roles.reach[static_cast<size_t>(row.clock)];
+    reach = std::max(reach, static_cast<uint8_t>(needed));
+  }
+  return cached.roles;
+}
+
+int RuleSet::distance(const Row& row, const Instruction& first, WmmaNopTable table) const {
+  const int column = std::clamp(static_cast<int>(std::bit_width(first.matrixPasses)) - 2, 0, 3);
+  const int fixed = row.distance.byPasses[static_cast<size_t>(column)];
+  if (!row.distance.plusCoexecSlots || !policy_.coexecution) return fixed;
+  return fixed + (table == WmmaNopTable::Isa ? first.coexecSlotsIsa : first.coexecSlots);
+}
+
+MemoryWaits RuleSet::memoryWaits(const Block& block) const {
+  if (policy_.memoryWaits != MemoryWaits::Auto) return policy_.memoryWaits;
+  return isWaitFree(block) ? MemoryWaits::Lds : MemoryWaits::Keep;
+}
+
+void RuleSet::report(Gap gap, std::vector<Gap>& out) const {
+  const Standing standing = gap.rule->standing;
+  const bool replay = standing == Standing::Replay || standing == Standing::DisputedReplay;
+  if (replay && target().xnack == Xnack::Off) return;
+  gap.disputed |= gap.harmless || standing == Standing::Disputed || standing == Standing::DisputedReplay ||
+                  (replay && target().xnack == Xnack::Unstated);
+  if (!gap.disputed || policy_.disputedRules) out.push_back(gap);
+}
+
+}  // namespace asmopt

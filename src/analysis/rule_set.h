@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "analysis/footprint.h"
+#include "analysis/gaps.h"
+#include "analysis/policy.h"
+#include "ir/cfg.h"
+#include "isa/hazards.h"
+
+namespace asmopt {
+
+/// A set of the hazard rows in force, by index. No chip has more than 128.
+enum class RowIndex : uint8_t { Count = 128 };
+using RowSet = EnumSet<RowIndex>;
+
+/// The rules in force for one program under one policy. States point to it, so it must outlive them.
+class RuleSet {
+ public:
+  struct Row : HazardRow {
+    const Rule* entry;
+  };
+  /// The rows that an instruction can be the first or the second of.
+  struct Roles {
+    RowSet first;
+    RowSet second;
+    std::array<uint8_t, static_cast<size_t>(Clock::Count)> reach{};  // how long it stays a hazard
+  };
+
+  RuleSet(const Program& program, const Cfg& cfg, const Policy& policy);
+
+  [[nodiscard]] Target target() const { return program_->target; }
+  [[nodiscard]] const Policy& policy() const { return policy_; }
+  [[nodiscard]] bool usesExpertMode() const { return usesExpertMode_; }
+  [[nodiscard]] const Row& row(RowIndex index) const { return rows_[static_cast<size_t>(index)]; }
+  /// The rows that can apply to two instructions that share no register.
+  [[nodiscard]] RowSet rowsWithoutOverlap() const { return rowsWithoutOverlap_; }
+  [[nodiscard]] const Roles& rolesOf(const Instruction& instruction, const Footprint& footprint) const;
+  [[nodiscard]] int distance(const Row& row, const Instruction& first, WmmaNopTable table) const;
+
+  /// Whether the kernel or function that holds the block has no wait at all.
+  [[nodiscard]] bool isWaitFree(const Block& block) const { return !hasWaits_[block.function]; }
+  /// The policy's choice with `auto` resolved.
+  [[nodiscard]] MemoryWaits memoryWaits(const Block& block) const;
+  [[nodiscard]] bool hasKnownTargets(const Instruction& jumpOrCall) const {
+    return program_->computedTargets.contains(jumpOrCall.id);
+  }
+
+  /// Adds the gap to `out`, marked by its rule's standing, unless the policy leaves that rule out.
+  void report(Gap gap, std::vector<Gap>& out) const;
+
+ private:
+  struct CachedRoles {
+    Traits traits;
+    RegFiles readFiles;
+    RegFiles writtenFiles;
+    uint32_t figures = kNone;
+    Roles roles;
+  };
+
+  const Program* program_;
+  Policy policy_;
+  bool usesExpertMode_ = false;
+  std::vector<bool> hasWaits_;
+  std::vector<Row> rows_;
+  RowSet rowsWithoutOverlap_;
+  mutable std::vector<CachedRoles> cache_;  // a kernel has few distinct kinds of instruction
+};
+
+}  // namespace asmopt
