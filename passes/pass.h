@@ -37,14 +37,13 @@ struct PassContext {
   std::vector<Finding> remarks;
   std::function<void(std::string_view what, double fraction)> progress;  // may be empty
 
-  /// Under --no-repair: the input's own gaps, as consumer id, producer id and rule.
+  /// The input's own gaps that are harmless, or all of them under --no-repair: consumer id, producer id,
+  /// rule.
   std::set<std::tuple<uint32_t, uint32_t, std::string_view>> toleratedGaps;
   /// Ids of items whose block must keep its order and its fillers.
   std::unordered_set<uint32_t> frozenItems;
   /// Hashes of regions that a pass has tried and could not improve, so that a later round skips them.
   std::unordered_set<uint64_t> settledRegions;
-  /// Kernels and functions that had no wait in the input, by name; `--memory-waits=auto` rests on this.
-  std::set<std::string> waitFreeKernels;
 };
 
 /// Records what the passes must know about the input as it was written. Call it once, before any pass.

@@ -49,6 +49,7 @@ class HardwareState {
     sequence_ = atReturn.sequence_;
   }
 
+  [[nodiscard]] bool inMemoryRun() const { return sequence_.inMemoryRun(); }
   [[nodiscard]] const CounterState& counters() const { return counters_; }
   [[nodiscard]] CounterState& counters() { return counters_; }
   [[nodiscard]] const HazardState& hazards() const { return hazards_; }

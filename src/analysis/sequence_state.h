@@ -18,6 +18,7 @@ class SequenceState {
   void findGaps(const Instruction& next, std::vector<Gap>& out) const;
   void advance(const Instruction& next, const Footprint& footprint);
   bool join(const SequenceState& other);
+  [[nodiscard]] bool inMemoryRun() const { return run_.last != nullptr; }
 
  private:
   using Registers = std::bitset<reg::kCount>;

@@ -1,0 +1,195 @@
+// Walks the whole graph as if each gap were already closed, so that one wait serves all later uses, then
+// writes the padding in. Existing lines stay, except that a wait directly before a gap is tightened, and
+// an s_clause is dropped when something must go between its members.
+#include "passes/repair.h"
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/gap_text.h"
+#include "analysis/hardware_flow.h"
+#include "ir/build_instruction.h"
+#include "ir/fillers.h"
+#include "ir/wave_modes.h"
+#include "passes/padder.h"
+
+namespace asmopt {
+namespace {
+
+constexpr int kMostRounds = 8;
+
+struct Insertion {
+  uint32_t position;  // goes before this item
+  Pad pad;            // with no traits if the cause needs a working instruction
+};
+
+bool tolerated(const PassContext& context, const Gap& gap) {
+  if (context.policy.repair && !gap.harmless) return false;
+  return context.toleratedGaps.contains(
+      {gap.consumer->id, gap.producer != nullptr ? gap.producer->id : kNone, gap.rule->id});
+}
+
+std::vector<Insertion> planInsertions(const Program& program, const PassContext& context, Scope scope) {
+  const Cfg cfg = buildCfg(program);
+  const RuleSet rules(program, cfg, context.policy);
+  Padder padder([&context](const Gap& gap) { return tolerated(context, gap); });
+  std::vector<std::vector<Insertion>> byBlock(cfg.blocks.size());
+  std::vector<const Instruction*> group;
+  std::vector<Pad> pads;
+
+  const auto run = [&](uint32_t index, HardwareState& state) {
+    const Block& block = cfg.blocks[index];
+    byBlock[index].clear();
+    for (uint32_t at = block.begin; at < block.end; at += static_cast<uint32_t>(group.size())) {
+      group.assign(1, &program.items[at]);
+      for (uint32_t next = at + 1; next < block.end; ++next) {
+        const Instruction& item = program.items[next];
+        if (!item.glued && !(isHint(*group.back()) && waitStatesOf(item) > 0)) break;
+        group.push_back(&item);
+      }
+      if (waitStatesOf(*group.front()) > 0 && !group.front()->pinned) {
+        pads.clear();
+        padder.pad(state, group, {}, pads);
+        for (const Pad& pad : pads) byBlock[index].push_back({at, pad});
+        if (!padder.unpadded().empty()) byBlock[index].push_back({at, {{}, padder.unpadded().front()}});
+      }
+      for (const Instruction* member : group) state.advance(*member);
+    }
+  };
+  solveHardware(program, cfg, rules, {scope, run});
+
+  std::vector<Insertion> insertions;
+  for (const std::vector<Insertion>& planned : byBlock)
+    insertions.insert(insertions.end(), planned.begin(), planned.end());
+  return insertions;
+}
+
+void appendWork(Program& program, const Gap& gap, const Instruction& place, std::vector<Instruction>& out) {
+  constexpr RegRange kVcc{reg::kVccLo, 2};
+  Instruction work;
+  if (gap.remedy == Remedy::VectorMove) {
+    const auto sources = gap.consumer->operands();
+    const auto source =
+        std::ranges::find_if(sources, [](const Operand& operand) { return operand.bank == BankField::Src0; });
+    const RegRange vgpr{(source == sources.end() ? sources.front() : *source).regs.first, 1};
+    work = buildInstruction(program, "v_mov_b32", {vgpr, vgpr});
+  } else if (gap.remedy == Remedy::RefreshVccz) {
+    work = buildInstruction(program, "s_mov_b64", {kVcc, kVcc});
+  } else if (gap.remedy == Remedy::WriteBackScalarCache) {
+    work = buildInstruction(program, "s_dcache_wb", {});
+  } else {
+    return;
+  }
+  const BankNeed need = bankNeed(work);
+  work.mode = place.mode;
+  work.banks = static_cast<uint8_t>((place.banks & ~need.mask) | need.value);
+  work.inSubroutine = place.inSubroutine;
+  work.note = program.addString(explainFiller(program, gap));
+  const auto switchBanks = [&](uint8_t to, uint8_t from) {
+    if (to != from)
+      finishFiller(program, out.emplace_back(draftSetBanks(to, from, place)), "banks for the inserted move");
+  };
+  switchBanks(work.banks, place.banks);
+  out.push_back(work);
+  switchBanks(place.banks, work.banks);
+}
+
+/// Returns whether the wait could be folded into the one before it.
+bool tightenPrevious(Program& program, const Pad& pad, std::vector<Instruction>& out) {
+  if (!pad.filler.is(Trait::Wait) || out.empty() || !out.back().is(Trait::Wait) || out.back().pinned)
+    return false;
+  WaitCounts both = out.back().waits;
+  both.tighten(pad.filler.waits);
+  if (splitWaits(both).size() != 1) return false;
+  out.back().waits = both;
+  finishFiller(program, out.back(), explainFiller(program, pad.cause));
+  return true;
+}
+
+/// Returns whether a working instruction was among the insertions.
+bool applyInsertions(Program& program, const std::vector<Insertion>& insertions) {
+  std::vector<Instruction> out;
+  out.reserve(program.items.size() + insertions.size());
+  bool addedWork = false;
+  size_t clause = 0;
+  uint32_t membersLeft = 0;
+  auto next = insertions.begin();
+  for (uint32_t at = 0; at < program.items.size(); ++at) {
+    const Instruction& item = program.items[at];
+    for (; next != insertions.end() && next->position == at; ++next) {
+      if (membersLeft > 0 && !out[clause].pinned) out.erase(out.begin() + static_cast<ptrdiff_t>(clause));
+      membersLeft = 0;
+      if (!next->pad.filler.isFiller()) {
+        appendWork(program, next->pad.cause, item, out);
+        addedWork = true;
+      } else if (!tightenPrevious(program, next->pad, out)) {
+        finishFiller(program, out.emplace_back(next->pad.filler), explainFiller(program, next->pad.cause));
+      }
+    }
+    if (membersLeft > 0 && item.isInstruction()) --membersLeft;
+    if (item.is(Trait::Clause)) {
+      clause = out.size();
+      membersLeft = (item.imm & 63) + 1;
+    }
+    out.push_back(item);
+  }
+  program.items = std::move(out);
+  return addedWork;
+}
+
+bool runInsertWaits(Program& program, const PassOptions& /*options*/, PassContext& context) {
+  return insertWaits(program, context);
+}
+
+bool runInsertNops(Program& program, const PassOptions& /*options*/, PassContext& context) {
+  return insertNops(program, context);
+}
+
+constexpr std::array kWaitOptions{
+    PassOption{"wmma-distance", 0, 0, 64,
+               "in expert mode, leave out the va_vdst wait for a plain VALU this many WMMAs back; 0 is off. "
+               "RISK: no source guarantees any distance, and a short one corrupts results silently"}};
+
+constexpr std::array kNopOptions{PassOption{"coexecution", 1, 0, 1,
+                                            "gfx1250: VALU instructions run beside WMMAs and need slots "
+                                            "after them; false only if the hardware has it turned off"}};
+
+}  // namespace
+
+bool insertWaits(Program& program, const PassContext& context) {
+  const std::vector<Insertion> insertions = planInsertions(program, context, Scope::Counters);
+  if (!insertions.empty()) applyInsertions(program, insertions);
+  return !insertions.empty();
+}
+
+bool insertNops(Program& program, const PassContext& context) {
+  bool changed = false;
+  for (int round = 0; round < kMostRounds; ++round) {
+    const std::vector<Insertion> insertions = planInsertions(program, context, Scope::Hazards);
+    if (insertions.empty()) break;
+    changed = true;
+    const bool addedWork = applyInsertions(program, insertions);
+    // On gfx1250 a v_nop counts as a VALU, and it can part a wait from the instruction that needs it.
+    const bool addedWaits = (addedWork || !program.target.isGfx9()) && insertWaits(program, context);
+    if (!addedWork && !addedWaits) break;
+  }
+  return changed;
+}
+
+const Pass kInsertWaitsPass{.name = "insert-waits",
+                            .summary = "Insert the missing counter waits, across the whole graph",
+                            .options = kWaitOptions,
+                            .run = runInsertWaits,
+                            .configure = [](const PassOptions& options, Policy& policy) {
+                              policy.wmmaHidesVaVdst = static_cast<uint32_t>(options.at("wmma-distance"));
+                            }};
+
+const Pass kInsertNopsPass{.name = "insert-nops",
+                           .summary = "Insert the missing wait states and VALU slots, across the whole graph",
+                           .options = kNopOptions,
+                           .run = runInsertNops,
+                           .configure = [](const PassOptions& options, Policy& policy) {
+                             policy.coexecution = options.at("coexecution") != 0;
+                           }};
+
+}  // namespace asmopt

@@ -1,0 +1,14 @@
+// Closing gaps without moving anything. Every pass that changes code ends with this.
+#pragma once
+
+#include "passes/pass.h"
+
+namespace asmopt {
+
+/// Inserts the missing waits. Returns whether anything changed.
+bool insertWaits(Program& program, const PassContext& context);
+
+/// Inserts the missing nops, and the waits that those in turn call for. Returns whether anything changed.
+bool insertNops(Program& program, const PassContext& context);
+
+}  // namespace asmopt

@@ -1,0 +1,22 @@
+// Words for gaps, shared by findings and by the notes on inserted lines.
+#pragma once
+
+#include <string>
+
+#include "analysis/gaps.h"
+
+namespace asmopt {
+
+/// `ds_read_b128 at line 12`, or just the mnemonic for an inserted instruction.
+std::string describeInstruction(const Program& program, const Instruction& instruction);
+
+/// What is wrong, as a clause about the consumer.
+std::string describeGap(const Program& program, const Gap& gap);
+
+/// What to insert before the consumer.
+std::string describeFix(const Gap& gap);
+
+/// Why a filler is there.
+std::string explainFiller(const Program& program, const Gap& gap);
+
+}  // namespace asmopt

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ir/cfg.h"
+
+namespace asmopt {
+
+/// A loop with no other loop of interest inside it.
+struct Loop {
+  uint32_t head = 0;  // blocks; the loop spans head..tail in text order
+  uint32_t tail = 0;
+  std::vector<uint32_t> trip;  // the path round it with the most matrix work, then the most instructions
+  uint32_t instructions = 0;   // working ones, on that path
+  uint32_t matrixInstructions = 0;
+  bool hot = false;  // the heaviest of its kernel
+};
+
+/// The innermost loops in text order. A matrix loop counts even if it holds loops without matrix work.
+std::vector<Loop> findLoops(const Program& program, const Cfg& cfg);
+
+}  // namespace asmopt
