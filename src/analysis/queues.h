@@ -27,9 +27,6 @@ enum class Queue : uint8_t {
 };
 using Queues = EnumSet<Queue>;
 
-constexpr std::array kCompletionQueues{Queue::Vmem,   Queue::Store,     Queue::Lds,        Queue::Scalar,
-                                       Queue::Export, Queue::AsyncLoad, Queue::AsyncStore, Queue::Tensor};
-
 constexpr Counter counterOf(Queue queue, Target target) {
   using enum Counter;
   constexpr EnumArray<Queue, Counter> kOnGfx9{
