@@ -61,7 +61,7 @@ void markOrdered(const Outline& outline, const std::vector<Accesses>& accesses, 
 }  // namespace
 
 Accesses accessesOf(const Instruction& item) {
-  if (!item.isInstruction() || item.isAny({Trait::Valu, Trait::Salu})) return {};
+  if (!item.isInstruction() || item.is(Trait::Valu)) return {};
   if (item.is(Trait::Barrier)) return {Access::Barrier};
   if (item.is(Trait::SetPriority)) return {Access::Priority};
   if (item.is(Trait::Export)) return {Access::Export};

@@ -202,6 +202,8 @@ void checkGaps(Pairing& pairing, std::span<const KernelFacts> kernels, const Pol
   std::vector<Gap> gaps = findGaps(pairing.after.program, pairing.after.cfg, policy);
   if (policy.memoryWaits == MemoryWaits::Auto && policy.repair && repairs.waits)
     addGapsOfWaitFreeKernels(pairing, kernels, policy, gaps);
+  // These only guess what the author meant. `checkPromises` holds the result to what the original does.
+  std::erase_if(gaps, [](const Gap& gap) { return gap.aliasGuess && gap.remedy == Remedy::None; });
   if (!gaps.empty()) GapCheck(pairing, policy, repairs).run(gaps);
 }
 

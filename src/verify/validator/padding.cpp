@@ -70,6 +70,8 @@ std::vector<const Instruction*> instructionsOf(Items padding) {
   return instructions;
 }
 
+bool isPinned(const Instruction* item) { return item->pinned; }
+
 void checkGlued(Pairing& pairing, uint32_t index) {
   const uint32_t twin = pairing.toAfter[index];
   const auto old = instructionsOf(pairing.before.paddingBefore(index));
@@ -88,6 +90,15 @@ void checkGlued(Pairing& pairing, uint32_t index) {
     pairing.rejectPair("glued", index,
                        fmt::format("{} must directly follow the instruction that it followed",
                                    quoted(pairing.after, pairing.twinOf(index))));
+}
+
+/// The size of a pinned span may be part of an address that the parser could not follow.
+void checkPinnedSpan(Pairing& pairing, uint32_t index) {
+  const auto old = instructionsOf(pairing.before.paddingBefore(index));
+  const auto now = instructionsOf(pairing.after.paddingBefore(index));
+  if (now.size() > old.size() && std::ranges::all_of(old, &isPinned))
+    pairing.reject(kRule, now.back(), &pairing.before.workItem(index),
+                   "padding has come into code that is to be left alone");
 }
 
 /// XC-ATOM: whether an access is volatile cannot be seen in assembly.
@@ -140,6 +151,8 @@ void checkPadding(Pairing& pairing) {
     const Instruction* item = index < before.work.size() ? &before.workItem(index) : nullptr;
     const bool opaque = item != nullptr && item->kind == ItemKind::Opaque;
     if (item != nullptr && item->glued) checkGlued(pairing, index);
+    if (item != nullptr && item->pinned && index > 0 && before.workItem(index - 1).pinned)
+      checkPinnedSpan(pairing, index);
     if (!before.paddingBefore(index).empty()) {
       checkFixedPadding(pairing, index);
       if (opaque || followsOpaque) checkPaddingOfOpaque(pairing, index);

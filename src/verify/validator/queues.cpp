@@ -14,9 +14,9 @@ constexpr Accesses kFlatMemorySide{Access::PlainLoad, Access::CoherentLoad, Acce
                                    Access::ScratchRead, Access::ScratchWrite};
 
 /// gfx9.md 1.2.
-Queue gfx9QueueOf(const Instruction& item, Accesses accesses) {
+Queue gfx9QueueOf(const Instruction& item) {
   if (item.is(Trait::Vmem)) {
-    const bool unordered = item.is(Trait::Flat) || accesses.has(Access::CacheControl);
+    const bool unordered = item.isAny({Trait::Flat, Trait::CacheInvalidate, Trait::CacheWriteback});
     return {Counter::Vm, unordered ? Kind::Unordered : Kind::Ordered};
   }
   return {Counter::Lgkm, item.is(Trait::Ds) && !item.is(Trait::Gds) ? Kind::Ordered : Kind::Unordered};
@@ -62,7 +62,7 @@ void addTickets(const Instruction& item, Target target, std::vector<Ticket>& tic
     tickets.push_back({ldsQueue, accesses & kFlatLdsSide});
     accesses = accesses & kFlatMemorySide;
   }
-  tickets.push_back({target.isGfx9() ? gfx9QueueOf(item, accesses) : gfx1250QueueOf(item), accesses});
+  tickets.push_back({target.isGfx9() ? gfx9QueueOf(item) : gfx1250QueueOf(item), accesses});
 }
 
 QueueHistory::QueueHistory(const Outline& outline, const Node& node) {
