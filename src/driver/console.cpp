@@ -21,6 +21,8 @@ struct Console {
   size_t progressWidth = 0;  // 0 if no progress is shown
   std::string progress;      // what stands on the last line
 
+  Console() { logger.set_level(spdlog::level::off); }
+
   void drawProgress(std::string line) {
     if (line == progress) return;
     progress = std::move(line);
@@ -50,9 +52,8 @@ void logAt(spdlog::level::level_enum level, std::string_view message) {
 
 void setUpConsole(const Options& options) {
   console().logger.set_pattern("%n: %l: %v");
-  console().logger.set_level(options.verbosity > 1    ? spdlog::level::trace
-                             : options.verbosity == 1 ? spdlog::level::info
-                                                      : spdlog::level::off);
+  if (options.verbosity > 0)
+    console().logger.set_level(options.verbosity > 1 ? spdlog::level::trace : spdlog::level::info);
   if (options.quiet || !isCapableTerminal(STDERR_FILENO)) return;
   winsize size{};
   const bool knowsWidth = ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1;

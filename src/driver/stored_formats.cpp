@@ -1,5 +1,6 @@
 // The two versioned JSON files that the tool reads: the config and the baseline.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

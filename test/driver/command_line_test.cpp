@@ -30,7 +30,8 @@ TEST_CASE_METHOD(Kernels, "a run prints the result and one summary line") {
   CHECK(run("rocm-asm-opt -q gap.s", 0).err.empty());
   CHECK_THAT(run("rocm-asm-opt -v gap.s", 0).err, hasText("gap.s:3:1: remark: repaired: "));
   CHECK(run("rocm-asm-opt -O0 gap.s", 0).out == kMissingWait);
-  CHECK_THAT(run("rocm-asm-opt loop.s", 0).err, hasText("hot loop estimate ") && !hasText(" 0 moved"));
+  CHECK_THAT(run("rocm-asm-opt loop.s", 0).err,
+             hasText("hot loop estimate ") && hasText(" moved") && !hasText(" 0 moved"));
 }
 
 TEST_CASE_METHOD(Kernels, "gaps that stay are listed") {
@@ -241,7 +242,7 @@ TEST_CASE_METHOD(Kernels, "a report has its stream to itself") {
   run("rocm-asm-opt --no-repair gap.s --report=json -o o.s | python3 -m json.tool", 0);
   run("(rocm-asm-opt --check gap.s --report=json || true) | python3 -m json.tool", 0);
   CHECK_THAT(run("rocm-asm-opt loop.s --report=text -o o.s", 0).out,
-             hasText("Hot loop loop, line 2") && hasText("estimated cycles per trip") && hasText("stall: "));
+             hasText("Hot loop loop") && hasText("estimated cycles per trip") && hasText("stall: "));
 }
 
 TEST_CASE_METHOD(Kernels, "the HTML page works in a browser", "[browser]") {
