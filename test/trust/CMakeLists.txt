@@ -1,0 +1,13 @@
+add_library(asmopt_trust STATIC
+            executor.cpp forms.cpp generator.cpp in_flight.cpp listing.cpp mutator.cpp trial.cpp)
+target_link_libraries(asmopt_trust PUBLIC asmopt_driver asmopt_test_support)
+asmopt_precompile(asmopt_trust)
+
+add_executable(trust_campaign campaign.cpp)
+set_target_properties(trust_campaign PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+target_link_libraries(trust_campaign PRIVATE asmopt_trust)
+asmopt_precompile(trust_campaign)
+
+file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
+asmopt_add_test(trust ${tests})
+target_link_libraries(trust_test PRIVATE asmopt_trust)

@@ -1,0 +1,140 @@
+// The long runs behind the figures in docs/validator.md. The tests run a slice of the same.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <map>
+
+#include "parsers/parser.h"
+#include "support/files.h"
+#include "trust/mutator.h"
+#include "trust/trial.h"
+#include "verify/validator.h"
+
+namespace asmopt::trust {
+namespace {
+
+constexpr std::string_view kUsage = R"(usage:
+  trust_campaign show SEED                      print a generated program
+  trust_campaign programs FIRST COUNT [FOLDER]  try COUNT seeds; shrink and print each kind of failure
+  trust_campaign mutants COUNT FOLDER FILE...   validate COUNT faulty edits of the files
+  trust_campaign swaps COUNT FOLDER FILE...     validate COUNT swaps of independent neighbours
+FOLDER gets pairs of texts and their list, pairs.tsv, for judge_pairs.py.
+)";
+
+constexpr int kShrunkPerKind = 2;
+
+/// Pairs of texts for an outside judge.
+class PairFolder {
+ public:
+  explicit PairFolder(std::filesystem::path folder) : folder_(std::move(folder)) {
+    std::filesystem::create_directories(folder_);
+    list_.exceptions(std::ios::failbit | std::ios::badbit);
+    list_.open(folder_ / "pairs.tsv");
+  }
+
+  std::string write(const std::string& name, const std::string& text) {
+    std::ofstream file(folder_ / name);
+    if (!(file << text)) throw std::runtime_error("cannot write " + (folder_ / name).string());
+    return std::filesystem::absolute(folder_ / name);
+  }
+  void add(Chip chip, const std::string& original, const std::string& result, std::string_view kind,
+           std::string_view verdict) {
+    list_ << fmt::format("{}\t{}\t{}\t{}\t{}\n", chipName(chip), original, result, kind, verdict);
+  }
+
+ private:
+  std::filesystem::path folder_;
+  std::ofstream list_;
+};
+
+int tryPrograms(uint64_t first, uint64_t count, std::optional<PairFolder> pairs) {
+  std::map<std::string, int> failures;
+  std::map<std::string_view, std::pair<int, int>> runs;  // all, and those that moved code
+  for (uint64_t seed = first; seed < first + count; ++seed) {
+    const Sample sample = generateSample(seed);
+    for (const Setup* chosen : setupsFor(seed, sample.chip)) {
+      const Setup& setup = *chosen;
+      const Trial trial = tryOut(sample, setup);
+      ++runs[setup.name].first;
+      if (!trial.failure) {
+        runs[setup.name].second += isReordered(sample.chip, sample.text, trial.output) ? 1 : 0;
+        // The schedulers take turns.
+        if (pairs && setup.name == mainSetups()[1 + seed / 9 % 3].name)
+          pairs->add(sample.chip, pairs->write(fmt::format("{}.s", seed), sample.text),
+                     pairs->write(fmt::format("{}.out.s", seed), trial.output), setup.name, "accepted");
+        continue;
+      }
+      if (failures[fmt::format("{}: {}", setup.name, trial.failure->kind)]++ >= kShrunkPerKind) break;
+      const Sample small = shrink(sample, setup, trial.failure->kind);
+      const Trial shrunk = tryOut(small, setup);
+      fmt::print("=== seed {}, setup {}: {}\n{}--- result\n{}--- {}\n", seed, setup.name, trial.failure->kind,
+                 small.text, shrunk.output, shrunk.failure.value().detail);
+      std::fflush(stdout);
+      break;
+    }
+  }
+  for (const auto& [name, tally] : runs)
+    fmt::print("{}: {} runs, {} moved code\n", name, tally.first, tally.second);
+  for (const auto& [kind, times] : failures) fmt::print("FAILED {} times: {}\n", times, kind);
+  fmt::print("{} programs, {} kinds of failure\n", count, failures.size());
+  return failures.empty() ? 0 : 1;
+}
+
+/// The mutations and the files take turns until there are `count` edited texts.
+int tryEdits(std::span<const Mutation> mutations, size_t count, PairFolder pairs,
+             std::span<const std::string> files) {
+  constexpr size_t kAttemptsPerEdit = 20;
+  std::vector<Mutator> mutators;
+  for (const std::string& file : files) mutators.emplace_back(fileText(file));
+  std::map<std::string_view, std::pair<int, int>> tally;  // made, rejected
+  Random random(1);
+  for (size_t made = 0, attempt = 0; made < count && attempt < kAttemptsPerEdit * count; ++attempt) {
+    const Mutation mutation = mutations[made % mutations.size()];
+    const size_t file = attempt % files.size();
+    const std::optional<std::string> text = mutators[file].mutate(mutation, random);
+    if (!text) continue;
+    const Program& original = mutators[file].program();
+    const auto findings = validate(original, parseProgram(*text, "mutant.s", {}), {});
+    pairs.add(original.target.chip, std::filesystem::absolute(files[file]),
+              pairs.write(fmt::format("{}.s", made++), *text), mutationName(mutation),
+              findings.empty() ? "accepted" : findings.front().rule);
+    ++tally[mutationName(mutation)].first;
+    tally[mutationName(mutation)].second += findings.empty() ? 0 : 1;
+  }
+  for (const auto& [name, counts] : tally)
+    fmt::print("{}: {} made, {} rejected\n", name, counts.first, counts.second);
+  return 0;
+}
+
+int runCampaign(const std::vector<std::string>& words) {
+  const std::string verb = words.empty() ? "" : words[0];
+  if (verb == "show" && words.size() == 2) {
+    fmt::print("{}", generateSample(std::stoull(words[1])).text);
+    return 0;
+  }
+  if (verb == "programs" && (words.size() == 3 || words.size() == 4))
+    return tryPrograms(std::stoull(words[1]), std::stoull(words[2]),
+                       words.size() == 4 ? std::optional<PairFolder>(words[3]) : std::nullopt);
+  if ((verb == "mutants" || verb == "swaps") && words.size() >= 4) {
+    static constexpr auto kAll = allOf<Mutation>();
+    const auto mutations = verb == "swaps" ? std::span(kAll).last(1) : std::span(kAll).first(kAll.size() - 1);
+    return tryEdits(mutations, std::stoull(words[1]), PairFolder(words[2]), std::span(words).subspan(3));
+  }
+  fmt::print(stderr, "{}", kUsage);
+  return 2;
+}
+
+}  // namespace
+}  // namespace asmopt::trust
+
+int main(int argc, char** argv) {
+  try {
+    return asmopt::trust::runCampaign({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "trust_campaign: %s\n", error.what());
+    return 2;
+  }
+}

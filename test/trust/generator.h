@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "isa/chip.h"
+
+namespace asmopt::trust {
+
+/// The text of one kernel, which names its chip.
+struct Sample {
+  Chip chip = Chip::Gfx942;
+  std::string text;
+};
+
+/// A small kernel that assembles. The seed picks the chip and which features are on: loops, diamonds, exec
+/// masks, barriers, LDS fills, matrix chains, calls, annotations, banks, expert mode and the replay mode.
+/// It has no waits, or waits at random places, so it usually has gaps that a run must repair.
+Sample generateSample(uint64_t seed);
+
+}  // namespace asmopt::trust

@@ -1,0 +1,133 @@
+#include "trust/in_flight.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace asmopt::trust {
+namespace {
+
+using enum Unit;
+
+constexpr EnumSet<Unit> kAlu{Valu, Trans, Matrix};
+constexpr EnumSet<Unit> kDs{LdsRead, LdsWrite, LdsPermute};
+constexpr EnumSet<Unit> kFlat{FlatLoad, FlatStore};
+constexpr EnumSet<Unit> kDma{Fill, TensorFill, Drain};
+constexpr EnumSet<Unit> kVmem =
+    kFlat | kDma | EnumSet<Unit>{Load, CoherentLoad, Store, ScratchLoad, ScratchStore};
+
+bool share(const std::vector<int>& left, const std::vector<int>& right, int below = kRegisterCount) {
+  return std::ranges::any_of(left,
+                             [&](int unit) { return unit < below && std::ranges::count(right, unit) > 0; });
+}
+
+}  // namespace
+
+std::vector<InFlight::Entry> InFlight::entriesFor(const Operation& operation) const {
+  std::vector<Entry> entries;
+  const Unit unit = operation.unit;
+  const auto add = [&](std::string_view counter, int stream, Guard guard = Guard::Result) {
+    entries.push_back({operation, counter, stream, guard});
+  };
+  if (gfx9_) {
+    if (kVmem.has(unit)) add("vmcnt", kFlat.has(unit) ? 0 : 1);
+    if (kDs.has(unit) || kFlat.has(unit) || unit == ScalarLoad) add("lgkmcnt", kDs.has(unit) ? 1 : 0);
+    return entries;
+  }
+  if (unit == ScalarLoad) add("kmcnt", 0);
+  if (kDs.has(unit) || kFlat.has(unit)) add("dscnt", 1);
+  if (unit == Fill || unit == Drain)
+    add("asynccnt", unit == Fill ? 1 : 2);
+  else if (unit == TensorFill)
+    add("tensorcnt", 1);
+  else if (kVmem.has(unit))
+    add(operation.writes.empty() ? "storecnt" : "loadcnt", 1);
+
+  if (multiGroupReplay && (kVmem.has(unit) || unit == ScalarLoad))
+    add("xcnt", unit == ScalarLoad ? 0 : 1, Guard::Translation);
+  const Unit pipe = unit == Matrix && operation.line->form->onValu ? Valu : unit;
+  if (expertMode && kAlu.has(unit)) add("va_vdst", static_cast<int>(pipe), Guard::ValuOperands);
+  if (expertMode && (kVmem.has(unit) || kDs.has(unit)) && unit != TensorFill)
+    add("vm_vsrc", kDs.has(unit) ? 1 : 2, Guard::MemorySources);
+  return entries;
+}
+
+void InFlight::wait(std::string_view counter, int limit) {
+  // An entry may be unfinished as long as it and the younger ones of its stream fit under the limit.
+  std::map<int, int> younger;
+  std::set<uint64_t> finished;
+  bool translated = false;
+  for (size_t index = entries_.size(); index-- > 0;) {
+    const Entry& entry = entries_[index];
+    if (entry.counter != counter) continue;
+    if ((entry.stream == 0 ? 0 : younger[entry.stream]++) < limit) continue;
+    if (entry.guard == Guard::Result) finished.insert(entry.operation.name);
+    entries_.erase(entries_.begin() + static_cast<ptrdiff_t>(index));
+  }
+  // An operation that is done has read its sources, and was translated after all older ones.
+  for (size_t index = entries_.size(); index-- > 0;) {
+    const Entry& entry = entries_[index];
+    const bool done = finished.contains(entry.operation.name);
+    translated = translated || (done && entry.guard == Guard::Translation);
+    if (entry.guard == Guard::Translation ? translated : entry.guard == Guard::MemorySources && done)
+      entries_.erase(entries_.begin() + static_cast<ptrdiff_t>(index));
+  }
+}
+
+void InFlight::makeRoom(const Operation& operation) {
+  for (const Entry& entry : entriesFor(operation))
+    if (entry.guard == Guard::Result && entry.stream != 0)
+      wait(entry.counter, entry.counter == "lgkmcnt" ? 14 : 62);
+  // XC-IMPL: scalar and vector memory operations drain each other's translations.
+  std::erase_if(entries_, [&](const Entry& entry) {
+    return entry.guard == Guard::Translation &&
+           (entry.operation.unit == ScalarLoad ? kVmem.has(operation.unit) : operation.unit == ScalarLoad);
+  });
+}
+
+bool InFlight::conflicts(const Entry& entry, const Operation& operation) const {
+  const Operation& earlier = entry.operation;
+  const bool isMemory = kVmem.has(operation.unit) || kDs.has(operation.unit);
+  switch (entry.guard) {
+    case Guard::Result: {
+      // wait-waw: gfx9's VMEM results land in order, and the halves of a d16 load do not disturb each other.
+      const bool landsLater = gfx9_ && entry.counter == "vmcnt" && entry.stream == 1 &&
+                              kVmem.has(operation.unit) && !kFlat.has(operation.unit);
+      return share(earlier.writes, operation.reads) ||
+             (!landsLater && share(earlier.writes, operation.writes));
+    }
+    case Guard::Translation:
+      // GAP-DMA: of an async or tensor operation, only the VGPRs are guarded.
+      return !kVmem.has(operation.unit) &&
+             share(earlier.reads, operation.writes, kDma.has(earlier.unit) ? kFirstAgpr : kRegisterCount);
+    case Guard::ValuOperands:
+      return isMemory && (share(earlier.writes, operation.reads, kFirstAgpr) ||
+                          share(earlier.writes, operation.writes, kFirstAgpr) ||
+                          share(earlier.reads, operation.writes, kFirstAgpr));
+    case Guard::MemorySources: return share(earlier.reads, operation.writes, kFirstAgpr);
+  }
+  return false;
+}
+
+const Line* InFlight::conflictWith(const Operation& operation) const {
+  const auto found =
+      std::ranges::find_if(entries_, [&](const Entry& entry) { return conflicts(entry, operation); });
+  return found != entries_.end() ? found->operation.line : nullptr;
+}
+
+void InFlight::issue(const Operation& operation) {
+  for (Entry& entry : entriesFor(operation)) entries_.push_back(std::move(entry));
+}
+
+void InFlight::returnFromCall() {
+  for (const char* counter : {"vmcnt", "lgkmcnt", "loadcnt", "dscnt", "kmcnt", "xcnt", "va_vdst", "vm_vsrc"})
+    wait(counter, 0);
+}
+
+bool InFlight::isFinished(uint64_t name) const {
+  return std::ranges::none_of(entries_, [&](const Entry& entry) {
+    return entry.guard == Guard::Result && entry.operation.name == name;
+  });
+}
+
+}  // namespace asmopt::trust

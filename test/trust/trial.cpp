@@ -1,0 +1,122 @@
+#include "trust/trial.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <stdexcept>
+
+#include "driver/console.h"
+#include "trust/listing.h"
+
+namespace asmopt::trust {
+namespace {
+
+constexpr const char* kInputName = "sample.s";
+
+Failure failureOf(const JobResult& result, std::string_view stage) {
+  Failure failure{fmt::format("{} exits {}", stage, static_cast<int>(result.status))};
+  if (!result.report.findings.empty()) failure.kind += " " + result.report.findings.front().rule;
+  if (stage != "the run") failure.detail = result.rejected;
+  for (const Finding& finding : result.report.findings)
+    failure.detail +=
+        fmt::format("line {}: {} [{}]\n", finding.where.empty() ? 0 : finding.where.front().line,
+                    finding.message, finding.rule);
+  return failure;
+}
+
+}  // namespace
+
+std::span<const Setup> mainSetups() {
+  static const std::vector<Setup> kSetups = {
+      {"O1", {"-O1"}}, {"O2", {"-O2"}}, {"O3", {"-O3"}}, {"slots", {"--scheduler=slot"}}};
+  return kSetups;
+}
+
+std::span<const Setup> extraSetups() {
+  static const std::vector<Setup> kSetups = {{"no-repair", {"--no-repair"}, {.repaired = false}},
+                                             {"expert", {"--expert-mode"}, {}, {Chip::Gfx1250}},
+                                             {"keep", {"--memory-waits=keep"}, {.impliedLdsWaits = false}},
+                                             {"all", {"--memory-waits=all"}}};
+  return kSetups;
+}
+
+std::vector<const Setup*> setupsFor(uint64_t seed, Chip chip) {
+  std::vector<const Setup*> setups;
+  for (const Setup& setup : mainSetups()) setups.push_back(&setup);
+  const Setup& extra = extraSetups()[seed % extraSetups().size()];
+  if (extra.chips.has(chip)) setups.push_back(&extra);
+  return setups;
+}
+
+const Setup& setupNamed(std::string_view name) {
+  for (const auto setups : {mainSetups(), extraSetups()})
+    if (const auto found = std::ranges::find(setups, name, &Setup::name); found != setups.end())
+      return *found;
+  throw std::invalid_argument(fmt::format("there is no setup '{}'", name));
+}
+
+Plan planFor(const Setup& setup) {
+  std::vector<std::string> arguments = setup.arguments;
+  arguments.insert(arguments.end(), {"--quiet", "--llvm-mc=none", kInputName});
+  const Options options = parseCommandLine(arguments);
+  setUpConsole(options);
+  return Plan(options);
+}
+
+JobResult runOnText(const Plan& plan, const std::string& text) { return runJob(plan, kInputName, text); }
+
+Trial tryOut(const Sample& sample, const Setup& setup) {
+  static std::map<std::string_view, Plan> plans;
+  if (!plans.contains(setup.name)) plans.emplace(setup.name, planFor(setup));
+  const Plan& plan = plans.at(setup.name);
+  JobResult first = runOnText(plan, sample.text);
+  if (first.status != ExitStatus::Done) return {first.rejected, failureOf(first, "the run")};
+  if (first.report.hasSkippedCode) return {first.assembly, Failure{"code is skipped"}};
+  try {
+    std::string disagreement = findDisagreement(sample.chip, sample.text, first.assembly, setup.rules);
+    if (!disagreement.empty())
+      return {first.assembly, Failure{"the executor disagrees", std::move(disagreement)}};
+  } catch (const std::runtime_error& error) {
+    return {first.assembly, Failure{"the executor cannot read it", error.what()}};
+  }
+  const JobResult second = runOnText(plan, first.assembly);
+  if (second.status != ExitStatus::Done) return {first.assembly, failureOf(second, "a second run")};
+  if (second.assembly != first.assembly)
+    return {first.assembly, Failure{"a second run changes it", second.assembly}};
+  return {std::move(first.assembly)};
+}
+
+Sample shrink(Sample sample, const Setup& setup, const std::string& kind) {
+  std::vector<std::string> lines = splitLines(sample.text);
+  for (size_t chunk = std::max<size_t>(lines.size() / 4, 1);;) {
+    const size_t size = lines.size();
+    // The first line names the chip, and the last ends the kernel.
+    for (size_t at = 1; at + chunk < lines.size();) {
+      std::vector<std::string> fewer = lines;
+      const auto first = fewer.begin() + static_cast<ptrdiff_t>(at);
+      fewer.erase(first, first + static_cast<ptrdiff_t>(chunk));
+      const std::optional<Failure> failure = tryOut({sample.chip, joinLines(fewer)}, setup).failure;
+      if (failure && failure->kind == kind)
+        lines = std::move(fewer);
+      else
+        at += chunk;
+    }
+    if (chunk == 1 && lines.size() == size) break;
+    chunk = std::max<size_t>(chunk / 2, 1);
+  }
+  sample.text = joinLines(lines);
+  return sample;
+}
+
+bool isReordered(Chip chip, const std::string& original, const std::string& result) {
+  const auto formsIn = [&](const std::string& text) {
+    std::vector<const Form*> forms;
+    for (const Line& line : readListing(chip, text))
+      if (line.kind == Line::Kind::Work) forms.push_back(line.form);
+    return forms;
+  };
+  return formsIn(original) != formsIn(result);
+}
+
+}  // namespace asmopt::trust
