@@ -71,11 +71,11 @@ void readOperandsAndModifiers(OperandCursor& cursor, Half& half) {
   Spelling shorter = half.spelling;
   while (shorter.operandCount > 0 && shorter.operands().back().kind == Kind::Unresolved) {
     const std::string_view word = shorter.operands().back().text;
+    const char* at = word.data();
     --shorter.operandCount;
     if (matchForm(shorter) != nullptr || shorter.operandCount >= shorter.opcode->forms.front().slots.size())
       throw SyntaxError(
-          fmt::format("{} has no modifier `{}` on {}", shorter.opcode->mnemonic, word, chipName(chip)),
-          word.data());
+          fmt::format("{} has no modifier `{}` on {}", shorter.opcode->mnemonic, word, chipName(chip)), at);
   }
   const Mismatch mismatch = explainMismatch(half.spelling, chip);
   throw SyntaxError(mismatch.cause, mismatch.operand != nullptr ? mismatch.operand->text.data() : half.start);

@@ -33,13 +33,13 @@ class PlainExpressions : public ExpressionReader {
   uint64_t readTerm(std::string_view& text, ExpressionValue& value) const {
     size_t size = 0;
     while (size < text.size() && (OperandCursor::isWordCharacter(text[size]) || text[size] == '@')) ++size;
-    if (size == 0) throw SyntaxError("expected an expression", text.data());
+    const char* start = text.data();
+    if (size == 0) throw SyntaxError("expected an expression", start);
     const std::string_view word = text.substr(0, size);
     text.remove_prefix(size);
     const bool isHex = word.starts_with("0x");
     uint64_t number = 0;
-    if (std::from_chars(word.data() + (isHex ? 2 : 0), text.data(), number, isHex ? 16 : 10).ptr ==
-        text.data())
+    if (std::from_chars(start + (isHex ? 2 : 0), start + size, number, isHex ? 16 : 10).ptr == start + size)
       return number;
     if (const auto symbol = symbols.find(word); symbol != symbols.end())
       return static_cast<uint64_t>(symbol->second);

@@ -228,6 +228,7 @@ std::string Form::text(bool withWidths) const {
 
 std::vector<Form> describe(Assembler& assembler, const Sample& sample) {
   std::vector<Form> forms;
+  forms.reserve(sample.halves.size());
   for (size_t half = 0; half < sample.halves.size(); ++half)
     forms.push_back(Describer(assembler, sample, half).run());
   return forms;

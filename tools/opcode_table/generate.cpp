@@ -37,6 +37,7 @@ std::vector<std::string> mergedTexts(std::vector<Form> forms) {
       into.widths.insert(from.widths.begin(), from.widths.end());
   }
   std::vector<std::string> texts;
+  texts.reserve(merged.size());
   for (const Form& form : merged) texts.push_back(form.text());
   return texts;
 }
