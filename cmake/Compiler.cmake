@@ -7,8 +7,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # g++ 12 reports overlapping copies inside std::string's own operator+ (GCC bug 105329).
-  add_compile_options(-Wno-restrict)
+  # At -O2, g++ 12 warns about branches of std::string's own inlined copies that cannot be taken.
+  # The clang and sanitizer builds still look for the real thing.
+  add_compile_options($<$<CONFIG:Release,RelWithDebInfo>:-Wno-array-bounds> -Wno-restrict)
 endif()
 if(ASMOPT_WERROR)
   add_compile_options(-Werror)
