@@ -146,10 +146,12 @@ class Applier {
   }
 
   void finish() {
-    std::ranges::stable_sort(source_.annotations, {}, &AnnotationLink::subject);
+    std::ranges::sort(source_.annotations, {},
+                      [](const AnnotationLink& link) { return std::pair(link.subject, ~link.comment); });
     std::ranges::sort(fences_, {}, &Instruction::statement);
     draft_.merge(std::move(fences_));
-    std::ranges::stable_sort(switches_, {}, &std::pair<uint32_t, bool>::first);
+    std::ranges::sort(switches_, {},
+                      [](const auto& change) { return std::pair(change.first, !change.second); });
     switches_.emplace_back(kNone, false);
     for (size_t i = 0; i + 1 < switches_.size(); ++i) {
       if (!switches_[i].second) continue;

@@ -129,7 +129,8 @@ class Finder {
     if (byAddress_.empty()) {
       byAddress_.resize(found_.addresses.size());
       std::iota(byAddress_.begin(), byAddress_.end(), 0);
-      if (!std::ranges::is_sorted(found_.addresses)) std::ranges::stable_sort(byAddress_, {}, addressOf);
+      if (!std::ranges::is_sorted(found_.addresses))
+        std::ranges::sort(byAddress_, {}, [&](uint32_t at) { return std::pair(addressOf(at), at); });
     }
     const auto after = std::ranges::upper_bound(byAddress_, address, {}, addressOf);
     return after != byAddress_.begin() && addressOf(after[-1]) == address ? after[-1] : kNone;

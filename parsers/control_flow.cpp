@@ -7,6 +7,7 @@
 #include "ir/layout.h"
 #include "isa/opcodes.h"
 #include "parsers/code_references.h"
+#include "parsers/entry_points.h"
 #include "parsers/jump_flow.h"
 #include "parsers/line_scanner.h"
 #include "parsers/words.h"
@@ -28,8 +29,10 @@ class Resolver {
   void run() {
     markEntries();
     references_ = findCodeReferences(draft_);
-    flow_ = followJumps(draft_, references_);
     pinDepth_.assign(items_.size() + 1, 0);
+    const EntryPoints entries = findEntryPoints(draft_, references_.addresses);
+    for (const auto& [first, last] : entries.fixedSpans) pin(first, last);
+    flow_ = followJumps(draft_, references_, entries.afterPreload);
 
     for (const CodeReference& reference : references_.all)
       if (flow_.isCode[reference.holder]) applyReference(reference);
@@ -269,7 +272,8 @@ class Resolver {
                                     "this jump cannot be followed, so its function is left as it is"});
       }
     }
-    std::ranges::stable_sort(program_.skipped, {}, &SkippedCode::statement);
+    std::ranges::sort(program_.skipped, {},
+                      [](const SkippedCode& code) { return std::tie(code.statement, code.reason); });
   }
 
   void listOpaque(const Instruction& item, bool extendsRun) {
@@ -319,7 +323,8 @@ class Resolver {
     for (const auto& [position, set] : computedTargets_)
       program_.computedTargets.emplace_hint(program_.computedTargets.end(), idOf(position), set);
     std::vector<CodeOffset>& offsets = draft_.source->offsets;
-    std::ranges::stable_sort(offsets, {}, &CodeOffset::holder);
+    std::ranges::sort(offsets, {},
+                      [](const CodeOffset& offset) { return std::pair(offset.holder, offset.kind); });
     offsets.erase(std::ranges::unique(offsets, {}, &CodeOffset::holder).begin(), offsets.end());
     for (CodeOffset& offset : offsets) {
       offset.holder = idOf(offset.holder);

@@ -106,9 +106,13 @@ bool ItemBuilder::readDeclaration(std::string_view name, std::string_view operan
     return draft_.declarations[std::string(lex::takeSymbol(operands))];
   };
   if (name == ".amdhsa_kernel") {
-    declared().kernel = true;
+    describedKernel_ = &declared();
+    describedKernel_->kernel = true;
     openDescriptor_ = statement();
     if (sections_[section_].isCode) addBoundary({.bytes = 64});
+  } else if (name == ".amdhsa_user_sgpr_kernarg_preload_length" && describedKernel_ != nullptr) {
+    const Value length = symbols_.readValue(operands);
+    describedKernel_->preloads = !length.isConstant() || length.number != 0;
   } else if (name == ".end_amdhsa_kernel") {
     openDescriptor_ = kNone;
   } else if (name == ".amdgpu_hsa_kernel") {
@@ -189,10 +193,10 @@ bool ItemBuilder::readData(std::string_view name, std::string_view operands) {
              !name.starts_with(".dcb") && !name.starts_with(".ds.")) {
     return false;
   }
-  addBoundary({.bytes = bytes});
-  if (!padding && bytes != 0) {
-    draft_.program.items.back().kind = ItemKind::Opaque;
-    draft_.opaqueReasons[statement()] = fmt::format("`{}` in code is not decoded; only `.long` is", name);
+  if (padding || bytes == 0) {
+    addBoundary({.bytes = bytes});
+  } else {
+    addOpaque(bytes, fmt::format("`{}` in code is not decoded; only `.long` is", name));
   }
   return true;
 }

@@ -28,6 +28,7 @@ struct Declaration {
   bool function = false;
   bool object = false;
   bool global = false;
+  bool preloads = false;  // its descriptor asks for kernel arguments in SGPRs
 };
 
 struct Draft {

@@ -97,6 +97,12 @@ void ItemBuilder::addBoundary(const Extent& extent) {
   source_.extents[statement()] = extent;
 }
 
+void ItemBuilder::addOpaque(uint64_t bytes, std::string reason) {
+  addBoundary({.bytes = bytes});
+  draft_.program.items.back().kind = ItemKind::Opaque;
+  draft_.opaqueReasons[statement()] = std::move(reason);
+}
+
 void ItemBuilder::annotatedLine(const AnnotatedLine& line) {
   if (auto annotation = readAnnotation(draft_, line)) annotations_.push_back(std::move(*annotation));
 }
@@ -164,8 +170,9 @@ void ItemBuilder::directive(std::string_view name, std::string_view operands) {
                        name.starts_with(".cv_") || name == ".reloc" || name == ".loc_label" ||
                        name == ".pseudoprobe";
     if (!known) {
-      throw SyntaxError(fmt::format("`{}` is not a directive, nor a macro that is defined here", name),
-                        nullptr);
+      addOpaque(Extent::kUnknown,
+                fmt::format("`{}` is not a known directive, nor a macro that is defined here", name));
+      return;
     }
     if (openDescriptor_ == kNone) addBoundary({.bytes = name == ".amd_kernel_code_t" ? 256U : 0U});
   }

@@ -37,6 +37,7 @@ class ItemBuilder final : public StatementSink {
   [[nodiscard]] uint32_t statement() const { return static_cast<uint32_t>(source_.statements.size() - 1); }
   Instruction& add(const Instruction& item);
   void addBoundary(const Extent& extent = {});
+  void addOpaque(uint64_t bytes, std::string reason);
 
   void needChip(const char* at);
   void useTarget(std::string_view id, const char* at);
@@ -62,6 +63,7 @@ class ItemBuilder final : public StatementSink {
   uint32_t lastCodeSection_ = 0;
   std::vector<uint32_t> sectionStack_;
   uint32_t openDescriptor_ = kNone;  // the statement of an `.amdhsa_kernel` that has not ended
+  Declaration* describedKernel_ = nullptr;
 };
 
 }  // namespace asmopt

@@ -104,10 +104,10 @@ class Solver {
         references_(references),
         unknown_(sets_.of(kUnknownOrigin)) {}
 
-  JumpFlow run() {
+  JumpFlow run(std::span<const uint32_t> entries) {
     if (items_.empty()) return {};
     chooseRegisters();
-    splitIntoBlocks();
+    splitIntoBlocks(entries);
     states_.assign((blockCount() + width_) * width_, 0);
     reached_.assign(blockCount() + width_, false);
     const bool declared = std::ranges::any_of(items_, [&](const Instruction& item) { return isEntry(item); });
@@ -115,6 +115,7 @@ class Solver {
       const auto isRoot = [&](const Instruction& item) { return isEntry(item) || isMnemonic(item); };
       if (std::ranges::any_of(itemsOf(block), isRoot) || (block == 0 && !declared)) flow(block, State{});
     }
+    for (const uint32_t entry : entries) flow(blockAt(entry), State{});
     solve();
     reviveDeadCode();
     return collect();
@@ -163,10 +164,11 @@ class Solver {
     width_ = static_cast<size_t>(std::popcount(followed_));
   }
 
-  void splitIntoBlocks() {
+  void splitIntoBlocks(std::span<const uint32_t> entries) {
     std::vector<bool> begins(items_.size() + 1);
     for (const CodeReference& reference : references_.all)
       if (reference.target != kNone) begins[reference.target] = true;
+    for (const uint32_t entry : entries) begins[entry] = true;
     begins[0] = true;
     for (uint32_t position = 0; position < items_.size(); ++position) {
       const Instruction& item = items_[position];
@@ -353,8 +355,9 @@ class Solver {
 
 }  // namespace
 
-JumpFlow followJumps(const Draft& draft, const CodeReferences& references) {
-  return Solver(draft, references).run();
+JumpFlow followJumps(const Draft& draft, const CodeReferences& references,
+                     std::span<const uint32_t> entries) {
+  return Solver(draft, references).run(entries);
 }
 
 }  // namespace asmopt

@@ -26,6 +26,7 @@ struct JumpFlow {
   std::vector<uint32_t> escaped;
 };
 
-JumpFlow followJumps(const Draft& draft, const CodeReferences& references);
+/// `entries` are positions at which code starts without a label saying so.
+JumpFlow followJumps(const Draft& draft, const CodeReferences& references, std::span<const uint32_t> entries);
 
 }  // namespace asmopt

@@ -102,7 +102,6 @@ class WordDecoder {
     split();
     decode();
     for (const std::string& text : source_.decoded) parsed_.push_back(parse(text));
-    const size_t addressesBefore = draft_.addresses.size();
     items_.reserve(groups_.size() + draft_.program.items.size());
     for (const Group& group : groups_) {
       const bool halves = !isDecoded(group.encoding) && hasPrefix(group) &&
@@ -110,9 +109,7 @@ class WordDecoder {
       add(halves ? half(group, 0) : group);
       if (halves) add(half(group, 1));
     }
-    std::ranges::inplace_merge(draft_.addresses,
-                               draft_.addresses.begin() + static_cast<ptrdiff_t>(addressesBefore), {},
-                               &AddressOperand::statement);
+    std::ranges::sort(draft_.addresses, {}, &AddressOperand::statement);
     draft_.merge(std::move(items_));
     return std::move(texts_);
   }

@@ -132,7 +132,7 @@ TEST_CASE("bad input is named with its line, column and cause") {
       {".set x, x+1\n", "1:6: `x` is defined by itself"},
       {"s_branch nowhere\n", "1:10: unknown label `nowhere`"},
       {"s_branch 1f\n", "1:10: unknown label `1`"},
-      {".clear_tile 3\n", "1:1: `.clear_tile` is not a directive"},
+
       {".long 0x100000000\n", "1:7: this value does not fit in 32 bits"},
       {".p2align 40\n", "1:10: expected a constant from 0 to 31"},
       {".include \"absent.inc\"\n", "1:11: cannot find `absent.inc`"},
@@ -173,6 +173,8 @@ TEST_CASE("an unknown instruction is opaque and is listed") {
   REQUIRE(program.skipped.size() == 1);
   CHECK(program.skipped[0].instructions == 2);
   CHECK_THAT(program.skipped[0].reason, hasText("`v_future` is not an instruction of gfx942"));
+  CHECK_THAT(parseText(".clear_tile 3\n").skipped.at(0).reason,
+             hasText("`.clear_tile` is not a known directive"));
 }
 
 TEST_CASE("only directives that mark an address are boundaries") {

@@ -36,7 +36,9 @@ class Edit {
     item.note = program.addString("changed");
     return *this;
   }
-  [[nodiscard]] std::string text(Annotate annotate = Annotate::None) const { return printText(program, annotate); }
+  [[nodiscard]] std::string text(Annotate annotate = Annotate::None) const {
+    return printText(program, annotate);
+  }
 
   Program program;
 };
@@ -68,7 +70,9 @@ std::string repeated(const std::string& line, int count) {
 }  // namespace
 
 TEST_CASE("an inserted line takes its neighbours' indentation and the file's line ending") {
-  CHECK(Edit("  s_mov_b32 s0, 0\r\n  // about it\r\n  s_endpgm").nopBefore("s_endpgm").text(Annotate::Changes) ==
+  CHECK(Edit("  s_mov_b32 s0, 0\r\n  // about it\r\n  s_endpgm")
+            .nopBefore("s_endpgm")
+            .text(Annotate::Changes) ==
         "  s_mov_b32 s0, 0\r\n  s_nop 7  // [asm-opt] why\r\n  // about it\r\n  s_endpgm");
   CHECK(Edit("a: s_endpgm ; end\n").nopBefore("s_endpgm").text() == "a:\n\ts_nop 7\n\ts_endpgm ; end\n");
 }
@@ -81,21 +85,26 @@ TEST_CASE("a rewritten line keeps the user's comment, and its note replaces the 
   Edit edit("\ts_nop /* a */ 1   ; mine  // [asm-opt] old\ns_endpgm // [asm-opt] kept\n");
   itemOf(edit.program, "s_endpgm").note = edit.program.addString("new");
   edit.rewrite("s_nop", "s_nop 3");
-  CHECK(edit.text(Annotate::Changes) == "\ts_nop 3 /* a */   ; mine  // [asm-opt] changed\ns_endpgm // [asm-opt] kept\n");
+  CHECK(edit.text(Annotate::Changes) ==
+        "\ts_nop 3 /* a */   ; mine  // [asm-opt] changed\ns_endpgm // [asm-opt] kept\n");
   CHECK(edit.text(Annotate::None) == "\ts_nop 3 /* a */   ; mine\ns_endpgm // [asm-opt] kept\n");
   CHECK_THAT(edit.text(Annotate::All), hasText("s_endpgm  // [asm-opt] new\n"));
 }
 
 TEST_CASE("a moved line takes its comments and its .loc along") {
-  CHECK(Edit(".file 1 \"a\"\n.loc 1 1\ns_mov_b32 s0, 0\n.file 2 \"b\"\n.loc 2 2\n// above\ns_mov_b32 s1, 0 ; beside\ns_endpgm\n")
+  CHECK(Edit(".file 1 \"a\"\n.loc 1 1\ns_mov_b32 s0, 0\n.file 2 \"b\"\n.loc 2 2\n// above\ns_mov_b32 s1, 0 ; "
+             "beside\ns_endpgm\n")
             .moveBefore("s_mov_b32 s1", "s_mov_b32 s0")
             .text() ==
-        ".file 1 \"a\"\n.file 2 \"b\"\n.loc 2 2\n// above\ns_mov_b32 s1, 0 ; beside\n.loc 1 1\ns_mov_b32 s0, 0\n.loc 2 2\ns_endpgm\n");
+        ".file 1 \"a\"\n.file 2 \"b\"\n.loc 2 2\n// above\ns_mov_b32 s1, 0 ; beside\n.loc 1 1\ns_mov_b32 s0, "
+        "0\n.loc 2 2\ns_endpgm\n");
 }
 
 TEST_CASE("a line that moves across a redefinition keeps its meaning") {
-  const std::string text = "a = 1\nb = 2\nv_mov_b32 v[a], b\na = 5\nc = -3\nv_mov_b32 v[a+b], 1-c\ns_endpgm\n";
-  CHECK_THAT(Edit(text).moveBefore("v_mov_b32 v[a],", "s_endpgm").text(), hasText("\nv_mov_b32 v[1], b\ns_endpgm"));
+  const std::string text =
+      "a = 1\nb = 2\nv_mov_b32 v[a], b\na = 5\nc = -3\nv_mov_b32 v[a+b], 1-c\ns_endpgm\n";
+  CHECK_THAT(Edit(text).moveBefore("v_mov_b32 v[a],", "s_endpgm").text(),
+             hasText("\nv_mov_b32 v[1], b\ns_endpgm"));
   // The gap before the first line is after `b` and before the second `a`.
   CHECK_THAT(Edit(text).moveBefore("v_mov_b32 v[a+b]", "v_mov_b32 v[a],").text(),
              hasText("b = 2\nv_mov_b32 v[5+b], 1-(0-3)\nv_mov_b32 v[a], b\n"));
@@ -114,7 +123,9 @@ TEST_CASE("only the use that must change is expanded") {
   const std::string text = macro + "two 1\ntwo 2 // second\n";
   CHECK(Edit(text).nopBefore("v_mov_b32 v2").text() == macro + "two 1\ns_nop 7\ntwo 2 // second\n");
   CHECK(Edit(text).nopBefore("v_not_b32 v2").text() ==
-        macro + "two 1\n// [asm-opt] expanded: two 2 // second\n  v_mov_b32 v2, 0\n  s_nop 7\n  v_not_b32 v2, v2\n");
+        macro +
+            "two 1\n// [asm-opt] expanded: two 2 // second\n  v_mov_b32 v2, 0\n  s_nop 7\n  v_not_b32 v2, "
+            "v2\n");
   CHECK(Edit(".if 1\ns_nop 0\ns_endpgm\n.else\ns_trap 2\n.endif\n").nopBefore("s_endpgm").text() ==
         "// [asm-opt] expanded: .if 1\ns_nop 0\ns_nop 7\ns_endpgm\n");
 }
@@ -141,9 +152,11 @@ TEST_CASE("reuse hints are edited in the line, in the assembler's order") {
 }
 
 TEST_CASE("numeric branches follow their targets") {
-  const std::string text = "s_cbranch_scc1 3\nv_mov_b32 v0, 0x1234\nv_not_b32 v1, v1\ns_cbranch_scc0 65532\ns_branch -2\n";
+  const std::string text =
+      "s_cbranch_scc1 3\nv_mov_b32 v0, 0x1234\nv_not_b32 v1, v1\ns_cbranch_scc0 65532\ns_branch -2\n";
   CHECK(Edit(text).nopBefore("v_not").text() ==
-        "s_cbranch_scc1 4\nv_mov_b32 v0, 0x1234\ns_nop 7\nv_not_b32 v1, v1\ns_cbranch_scc0 65531\ns_branch -2\n");
+        "s_cbranch_scc1 4\nv_mov_b32 v0, 0x1234\ns_nop 7\nv_not_b32 v1, v1\ns_cbranch_scc0 65531\ns_branch "
+        "-2\n");
   CHECK(Edit("a: s_nop 0\ns_nop 1\ns_trap 1\ns_branch a+8\n").nopBefore("s_nop 1").text() ==
         "a: s_nop 0\ns_nop 7\ns_nop 1\ns_trap 1\ns_branch 65534\n");
   CHECK(Edit("s_branch 3\ns_nop 0\n.p2align 4\ns_endpgm\n").nopBefore("s_nop 0").text() ==
@@ -151,7 +164,9 @@ TEST_CASE("numeric branches follow their targets") {
 }
 
 TEST_CASE("a branch is never pushed out of range") {
-  const auto span = [](int dwords) { return "s_branch end\n" + repeated("v_nop", dwords) + "end: s_endpgm\n"; };
+  const auto span = [](int dwords) {
+    return "s_branch end\n" + repeated("v_nop", dwords) + "end: s_endpgm\n";
+  };
   Edit tight(span(32767));
   CHECK(itemOf(tight.program, "v_nop").pinned);
   Edit roomy(span(32700));
@@ -186,11 +201,13 @@ TEST_CASE("Tensile's long branches are followed") {
 
 TEST_CASE("a call through registers has every target that reaches it") {
   const auto load = [](const std::string& label) {
-    return "s_getpc_b64 s[12:13]\ns_add_i32 s8, " + label + ", 4\ns_add_u32 s12, s12, s8\ns_addc_u32 s13, s13, 0\n";
+    return "s_getpc_b64 s[12:13]\ns_add_i32 s8, " + label +
+           ", 4\ns_add_u32 s12, s12, s8\ns_addc_u32 s13, s13, 0\n";
   };
-  Program program = parseText(".type k,@function\nk:\n" + load("relu") + "s_cbranch_scc1 go\n" + load("none") +
-                              "go: s_swappc_b64 s[58:59], s[12:13]\ns_endpgm\n"
-                              "relu: v_max_f32 v0, 0, v0\nnone: s_setpc_b64 s[58:59]\n");
+  Program program =
+      parseText(".type k,@function\nk:\n" + load("relu") + "s_cbranch_scc1 go\n" + load("none") +
+                "go: s_swappc_b64 s[58:59], s[12:13]\ns_endpgm\n"
+                "relu: v_max_f32 v0, 0, v0\nnone: s_setpc_b64 s[58:59]\n");
   CHECK(targetsOf(program, "s_swappc") == std::vector<std::string>{"relu", "none"});
   CHECK(targetsOf(program, "s_setpc").empty());
   CHECK(kindOf(program, "k") == LabelKind::Kernel);
@@ -214,8 +231,9 @@ TEST_CASE("a call to a function follows the calling convention") {
 }
 
 TEST_CASE("LLVM's long branches are followed") {
-  Program gfx9 = parseText("s_getpc_b64 s[0:1]\n.Lp: s_add_u32 s0, s0, (far-.Lp)&4294967295\n"
-                           "s_addc_u32 s1, s1, (far-.Lp)>>32\ns_setpc_b64 s[0:1]\nfar: s_endpgm\n");
+  Program gfx9 = parseText(
+      "s_getpc_b64 s[0:1]\n.Lp: s_add_u32 s0, s0, (far-.Lp)&4294967295\n"
+      "s_addc_u32 s1, s1, (far-.Lp)>>32\ns_setpc_b64 s[0:1]\nfar: s_endpgm\n");
   CHECK(targetsOf(gfx9, "s_setpc") == std::vector<std::string>{"far"});
   CHECK((itemOf(gfx9, "s_getpc").pinned && itemOf(gfx9, ".Lp:").pinned));
   Program gfx1250 = parseText("s_add_pc_i64 far-.Lp\n.Lp: s_nop 0\nfar: s_endpgm\n", "gfx1250");
@@ -231,19 +249,24 @@ TEST_CASE("a byte distance is fixed, and its instruction's signature stays") {
 }
 
 TEST_CASE("prefetch offsets follow the code") {
-  Edit edit("s_get_pc_i64 s[0:1]\ns_prefetch_inst s[0:1], 0x0, m0, 31\ns_prefetch_inst s[0:1], 0x1000, m0, 31\n"
-            "s_prefetch_inst_pc_rel 0x20, m0, 31\ns_endpgm\n", "gfx1250");
+  Edit edit(
+      "s_get_pc_i64 s[0:1]\ns_prefetch_inst s[0:1], 0x0, m0, 31\ns_prefetch_inst s[0:1], 0x1000, m0, 31\n"
+      "s_prefetch_inst_pc_rel 0x20, m0, 31\ns_endpgm\n",
+      "gfx1250");
   const std::string printed = edit.nopBefore("s_endpgm").text();
   CHECK_THAT(printed, hasText(", 0x0, m0") && hasText(", 0x1004, m0") && hasText("pc_rel 0x24,"));
   CHECK(firstDifference(edit.program, parseText(printed, "gfx1250")) == "");
 }
 
 TEST_CASE("a jump that cannot be followed pins its function and is listed") {
-  const std::string text = GENERATE(
-      "s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, s5\ns_addc_u32 s1, s1, 0\ns_setpc_b64 s[0:1]\n",
-      "s_getpc_b64 s[0:1]\ns_nop 0\ns_add_i32 s2, k, 4\ns_add_u32 s0, s0, s2\ns_addc_u32 s1, s1, 0\ns_setpc_b64 s[0:1]\n",
-      "s_load_dwordx2 s[4:5], s[0:1], 0\ns_setpc_b64 s[4:5]\n", "s_branch 1\ns_mov_b32 s0, 0x1234\n", "s_branch 500\n");
-  Program program = parseText(".amdgpu_hsa_kernel k\nk:\n" + text + "v_nop\ns_endpgm\n.amdgpu_hsa_kernel j\nj: s_trap 1\n");
+  const std::string text =
+      GENERATE("s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, s5\ns_addc_u32 s1, s1, 0\ns_setpc_b64 s[0:1]\n",
+               "s_getpc_b64 s[0:1]\ns_nop 0\ns_add_i32 s2, k, 4\ns_add_u32 s0, s0, s2\ns_addc_u32 s1, s1, "
+               "0\ns_setpc_b64 s[0:1]\n",
+               "s_load_dwordx2 s[4:5], s[0:1], 0\ns_setpc_b64 s[4:5]\n", "s_branch 1\ns_mov_b32 s0, 0x1234\n",
+               "s_branch 500\n");
+  Program program =
+      parseText(".amdgpu_hsa_kernel k\nk:\n" + text + "v_nop\ns_endpgm\n.amdgpu_hsa_kernel j\nj: s_trap 1\n");
   REQUIRE(program.skipped.size() == 1);
   CHECK_THAT(program.skipped[0].reason, hasText("cannot be followed"));
   CHECK(itemOf(program, "v_nop").pinned);
@@ -255,18 +278,35 @@ TEST_CASE("data read relative to the program counter pins its function") {
   CHECK(itemOf(program, "v_nop").pinned);
 }
 
+TEST_CASE("padding that places an entry point keeps its size") {
+  const std::string header = ".type k,@function\nk: s_load_dword s2, s[0:1], 0\ns_branch go\n";
+  Program padded = parseText(header + repeated("s_nop 0", 61) + "s_trap 1\ngo: s_endpgm\n");
+  CHECK((itemOf(padded, "s_load").pinned && itemOf(padded, "s_nop").pinned &&
+         !itemOf(padded, "s_trap").pinned));
+  Program aligned = parseText(header + ".p2align 8\ngo: s_endpgm\n");
+  CHECK(!itemOf(aligned, "s_load").pinned);
+
+  const std::string first = ".globl j, k\nj: s_trap 1\ns_endpgm\n";
+  Program second = parseText(first + ".fill 62, 4, 0xbf800000\nk: s_endpgm\n");
+  CHECK(itemOf(second, "s_trap").pinned);
+  Program free = parseText(first + ".p2align 8\nk: s_endpgm\n");
+  CHECK(!itemOf(free, "s_trap").pinned);
+}
+
 TEST_CASE("padding and tables are not code") {
-  const Program program = parseText("s_endpgm\ntable: .long 1, 0xffffffff\n.byte 3\n.p2alignl 6, 0xbf800000\n.fill 8, 4, 0\n");
+  const Program program =
+      parseText("s_endpgm\ntable: .long 1, 0xffffffff\n.byte 3\n.p2alignl 6, 0xbf800000\n.fill 8, 4, 0\n");
   CHECK(program.skipped.empty());
   CHECK(std::ranges::count_if(program.items, &Instruction::isInstruction) == 1);
 }
 
 TEST_CASE("with no decoder, words are listed and their branches kept") {
-  const Program program =
-      parseProgram(".long 0xBF850001\ns_nop 0\n.long 0xBF810000\n", "test.s", {.target = Target{}, .llvmMc = "none"});
+  const Program program = parseProgram(".long 0xBF850001\ns_nop 0\n.long 0xBF810000\n", "test.s",
+                                       {.target = Target{}, .llvmMc = "none"});
   CHECK_THAT(program.skipped.at(0).reason, hasText("not decoded"));
-  CHECK(std::ranges::all_of(program.items, &Instruction::pinned));
-  CHECK_THAT(errorOf(".long 0\n", {.target = Target{}, .llvmMc = "/absent/llvm-mc"}), hasText("cannot run the decoder"));
+  CHECK(std::ranges::all_of(program.items, [](const Instruction& item) { return item.pinned; }));
+  CHECK_THAT(errorOf(".long 0\n", {.target = Target{}, .llvmMc = "/absent/llvm-mc"}),
+             hasText("cannot run the decoder"));
 }
 
 TEST_CASE("words are decoded, and stay words") {
@@ -283,8 +323,9 @@ TEST_CASE("words are decoded, and stay words") {
 
 TEST_CASE("a long branch in words is followed and fixed") {
   if (!haveLlvm()) return;
-  Edit edit(".long 0xBE8A1C00\n.long 0x810C84FF, 0x00000014\n.long 0x800A0C0A, 0x820B800B, 0xBE801D0A\n"
-            ".long 0xBF920001\n.long 0xBF810000\n");
+  Edit edit(
+      ".long 0xBE8A1C00\n.long 0x810C84FF, 0x00000014\n.long 0x800A0C0A, 0x820B800B, 0xBE801D0A\n"
+      ".long 0xBF920001\n.long 0xBF810000\n");
   CHECK(targetsOf(edit.program, "s_setpc").size() == 1);
   CHECK_THAT(edit.nopBefore("s_trap").text(), hasText("0x810C84FF, 0x00000018\n"));
 }
@@ -312,8 +353,10 @@ TEST_CASE("a listing comes back as it was, or as assembly with the same bytes") 
   CHECK_THAT(errorOf("a.co:\tfile format elf64-amdgpu\n", {}), hasText("give --mcpu"));
   if (!haveLlvm()) return;
   CHECK(assembled(printAssembly(program, {.keepListing = false}), "gfx1250") ==
-        assembled(".long 0xBE844700, 0xF40487C2, 0xFA000020, 0xBF860040, 0x7E900348, 0xBFA20003, 0xD0310000, 0, "
-                  "0x7C7C0804, 0xBFA0FFFB, 0, 0, 0xBFB00000\n", "gfx1250"));
+        assembled(
+            ".long 0xBE844700, 0xF40487C2, 0xFA000020, 0xBF860040, 0x7E900348, 0xBFA20003, 0xD0310000, 0, "
+            "0x7C7C0804, 0xBFA0FFFB, 0, 0, 0xBFB00000\n",
+            "gfx1250"));
 }
 
 TEST_CASE("compiled kernels survive any rearrangement, and read the same as words") {
@@ -324,7 +367,8 @@ TEST_CASE("compiled kernels survive any rearrangement, and read the same as word
     const std::string text = fileText(path);
     Program program = parseProgram(text, path, {});
     const std::string chip(chipName(program.target.chip));
-    if (const auto code = haveLlvm() && text.find("@rel") == std::string::npos ? assembled(text, chip) : std::nullopt) {
+    if (const auto code =
+            haveLlvm() && text.find("@rel") == std::string::npos ? assembled(text, chip) : std::nullopt) {
       std::string words;
       for (size_t at = 0; at < code->size(); at += 4) {
         uint32_t word = 0;
