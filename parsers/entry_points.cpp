@@ -29,7 +29,8 @@ class EntryFinder {
         found_.fixedSpans.emplace_back(aligned, position);
         aligned = position;
       }
-      findHeader(position, draft_.declarations.find(label.name)->second.preloads);
+      if (draft_.program.target.isGfx9())
+        findHeader(position, draft_.declarations.find(label.name)->second.preloads);
     }
     return std::move(found_);
   }
