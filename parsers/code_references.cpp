@@ -123,7 +123,7 @@ class Finder {
     return position < items_.size() && items_[position].kind == ItemKind::Label;
   }
 
-  /// The last item at an address, so that no label or empty directive lies between it and the code.
+  /// The last item at or before an address, so that no label or empty directive lies between it and the code.
   uint32_t positionAt(uint64_t address) {
     const auto addressOf = [&](uint32_t position) { return found_.addresses[position]; };
     if (byAddress_.empty()) {
@@ -133,7 +133,7 @@ class Finder {
         std::ranges::sort(byAddress_, {}, [&](uint32_t at) { return std::pair(addressOf(at), at); });
     }
     const auto after = std::ranges::upper_bound(byAddress_, address, {}, addressOf);
-    return after != byAddress_.begin() && addressOf(after[-1]) == address ? after[-1] : kNone;
+    return after != byAddress_.begin() ? after[-1] : 0;
   }
 
   CodeReference numeric(uint32_t holder, uint32_t base, OffsetKind kind, int64_t distance) {
@@ -141,9 +141,12 @@ class Finder {
     CodeReference reference{.holder = holder, .base = base};
     reference.offset = {kind,         holder,         base,           distance,
                         operand.rest, operand.offset, operand.length, !valueOf(operand).isConstant()};
-    if (distance >= INT32_MIN && distance <= INT32_MAX)
-      reference.target = positionAt(endOf(base) + static_cast<uint64_t>(distance));
-    if (reference.target != kNone) reference.kind = Kind::Numeric;
+    if (distance < INT32_MIN || distance > INT32_MAX) return reference;
+    const uint64_t address = endOf(base) + static_cast<uint64_t>(distance);
+    reference.nearest = positionAt(address);
+    if (found_.addresses[reference.nearest] != address) return reference;
+    reference.target = reference.nearest;
+    reference.kind = Kind::Numeric;
     return reference;
   }
 
@@ -326,6 +329,9 @@ class Finder {
       if (explained_.contains(position)) continue;
       const Value value = valueOf(operand);
       requireDefined(operand, value, false);
+      // A symbol that is set further down counts with its value.
+      uint64_t& signature = draft_.program.items[position].signature;
+      if (value.isConstant()) signature = mixHash(signature, static_cast<uint64_t>(value.number));
       const uint32_t label = positionOf(value.plus);
       if (label != kNone || (value.form == Value::Form::Relocated && !value.absolute))
         found_.looseUses.emplace_back(position, isLabel(label) ? label : kNone);

@@ -32,16 +32,13 @@ class Resolver {
     pinDepth_.assign(items_.size() + 1, 0);
     const EntryPoints entries = findEntryPoints(draft_, references_.addresses);
     for (const auto& [first, last] : entries.fixedSpans) pin(first, last);
+    for (const auto& [from, to] : draft_.measuredSpans) pin(draft_.positionOf(from), draft_.positionOf(to));
     flow_ = followJumps(draft_, references_, entries.afterPreload);
 
     for (const CodeReference& reference : references_.all)
       if (flow_.isCode[reference.holder]) applyReference(reference);
     for (const auto& [position, set] : flow_.sources) applySource(position, set);
-    for (const uint32_t index : flow_.escaped) {
-      const CodeReference& reference = references_.all[index];
-      if (reference.kind != Kind::External && reference.kind != Kind::Named)
-        functionAt(reference.base).frozen = true;
-    }
+    freezeAroundUnknownAddresses();
     applyLooseUses();
     applyOpaqueItems();
     finishFunctions();
@@ -203,6 +200,26 @@ class Resolver {
     if (operand == nullptr || !operand->value.isConstant()) return;
     draft_.source->offsets.push_back(
         {OffsetKind::Prefetch, position, base, operand->value.number, 0, operand->offset, operand->length});
+  }
+
+  /// An address that is used as data, or that names no instruction, is right only while sizes stay.
+  void freezeAroundUnknownAddresses() {
+    for (const uint32_t index : flow_.escaped) {
+      const CodeReference& reference = references_.all[index];
+      if (reference.kind == Kind::Next || reference.kind == Kind::Numeric)
+        functionAt(reference.base).frozen = true;
+    }
+    std::set<uint32_t> hints;
+    for (const auto& [position, set] : flow_.sources)
+      if (items_[position].is(Trait::Prefetch))
+        hints.insert(flow_.sets[set].references.begin(), flow_.sets[set].references.end());
+    for (const uint32_t index : flow_.escaped) hints.erase(index);
+    for (uint32_t index = 0; index < references_.all.size(); ++index) {
+      const CodeReference& reference = references_.all[index];
+      if (reference.kind != Kind::Lost || !flow_.isCode[reference.holder] || hints.contains(index)) continue;
+      functionAt(reference.holder).frozen = true;
+      if (reference.nearest != kNone) pin(reference.holder, reference.nearest);
+    }
   }
 
   void applyLooseUses() {

@@ -39,6 +39,8 @@ struct Draft {
 
   std::vector<AddressOperand> addresses;  // by statement
   std::map<std::string, Declaration, std::less<>> declarations;
+  std::vector<std::pair<uint32_t, uint32_t>>
+      measuredSpans;                              // statements whose size a count or condition read
   std::map<uint32_t, std::string> opaqueReasons;  // by statement
 
   [[noreturn]] void fail(uint32_t statement, const std::string& cause, const char* at = nullptr) const {

@@ -239,6 +239,7 @@ bool Expander::readExpansionDirective(std::string_view name, std::string_view op
                                                 : fmt::format("`{}` was reached", name),
                       nullptr);
   } else if (name == ".end") {
+    source_.end = static_cast<uint32_t>(source_.statements.size() - 1);
     ended_ = true;
   } else {
     return false;

@@ -95,7 +95,7 @@ Value SymbolTable::combine(Operator op, const Value& left, const Value& right, c
     if (steps_.size() >= limits::kSymbolValues) throw SyntaxError("this expression is too long", at);
     steps_.push_back({Step::Kind::Apply, op, {}});
   }
-  return apply(op, left, right, at);
+  return measured(apply(op, left, right, at));
 }
 
 Value SymbolTable::readNumber(std::string_view& text) {
@@ -215,7 +215,9 @@ ExpressionValue SymbolTable::read(std::string_view& text, bool stopAtBar) {
 int64_t SymbolTable::readConstant(std::string_view& text) {
   lex::skipSpace(text);
   const char* at = text.data();
+  needsConstant_ = true;
   const Value value = readValue(text);
+  needsConstant_ = false;
   if (value.isConstant()) return value.number;
   const uint32_t symbol = value.firstSymbol();
   if (symbol == kNone || symbols_[symbol].state != Symbol::State::Undefined)

@@ -35,6 +35,7 @@ std::string_view statedTarget(std::string_view text) {
 ItemBuilder::ItemBuilder(Draft& draft, const ParseOptions& options)
     : draft_(draft), source_(*draft.source), symbols_(draft.symbols), options_(options) {
   symbols_.onChipNeeded = [this](const char* at) { needChip(at); };
+  symbols_.measure = [this](uint32_t from, uint32_t to) { return measure(from, to); };
   if (!options.target) return;
   draft_.program.target = *options.target;
   if (options.xnack) draft_.program.target.xnack = *options.xnack;
@@ -101,6 +102,27 @@ void ItemBuilder::addOpaque(uint64_t bytes, std::string reason) {
   addBoundary({.bytes = bytes});
   draft_.program.items.back().kind = ItemKind::Opaque;
   draft_.opaqueReasons[statement()] = std::move(reason);
+}
+
+std::optional<int64_t> ItemBuilder::measure(uint32_t from, uint32_t to) {
+  const auto wordsBefore = [&](uint32_t index) {
+    return std::ranges::lower_bound(source_.words, std::pair(index, 0U));
+  };
+  int64_t bytes = 4 * (wordsBefore(to) - wordsBefore(from));
+  for (uint32_t position = draft_.positionOf(from), end = draft_.positionOf(to); position < end; ++position) {
+    const Instruction& item = draft_.program.items[position];
+    if (++itemsMeasured_ > limits::kDeferredSteps)
+      throw SyntaxError("too many distances are measured", nullptr);
+    bytes += item.sizeBytes;
+    const auto found = item.isInstruction() ? source_.extents.end() : source_.extents.find(item.statement);
+    if (found == source_.extents.end()) continue;
+    const Extent& extent = found->second;
+    if (extent.bytes == Extent::kUnknown || extent.alignment > 1 || extent.section != kNone)
+      return std::nullopt;
+    bytes += static_cast<int64_t>(extent.bytes);
+  }
+  draft_.measuredSpans.emplace_back(from, to);
+  return bytes;
 }
 
 void ItemBuilder::annotatedLine(const AnnotatedLine& line) {
@@ -180,6 +202,7 @@ void ItemBuilder::directive(std::string_view name, std::string_view operands) {
 
 void ItemBuilder::finish() {
   symbols_.onChipNeeded = nullptr;
+  symbols_.measure = nullptr;
   if (openDescriptor_ != kNone) draft_.fail(openDescriptor_, "this block has no `.end_amdhsa_kernel`");
   std::vector<Instruction> boundaries;
   for (const Symbol& symbol : symbols_.all()) {

@@ -39,6 +39,8 @@ class ItemBuilder final : public StatementSink {
   void addBoundary(const Extent& extent = {});
   void addOpaque(uint64_t bytes, std::string reason);
 
+  std::optional<int64_t> measure(uint32_t from, uint32_t to);
+
   void needChip(const char* at);
   void useTarget(std::string_view id, const char* at);
   bool readSection(std::string_view name, std::string_view operands);
@@ -55,6 +57,7 @@ class ItemBuilder final : public StatementSink {
   const ParseOptions& options_;
   bool haveChip_ = false;
   std::vector<Annotation> annotations_;
+  size_t itemsMeasured_ = 0;
 
   std::vector<Section> sections_{{".text", true}};
   std::map<std::string, uint32_t, std::less<>> sectionIds_{{".text", 0}};

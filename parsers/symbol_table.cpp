@@ -136,6 +136,20 @@ Value SymbolTable::valueOf(uint32_t symbol, const char* at) {
       .form = Value::Form::Sum, .plus = symbol, .hash = std::hash<std::string_view>()(symbols_[symbol].name)};
 }
 
+Value SymbolTable::measured(const Value& value) {
+  if (!needsConstant_ || !measure || value.form != Value::Form::Sum || value.minus == kNone) return value;
+  const auto isPlace = [&](uint32_t symbol) {
+    return symbols_[symbol].label != kNone || symbols_[symbol].state == State::Here;
+  };
+  if (!isPlace(value.plus) || !isPlace(value.minus)) return value;
+  const uint32_t to = symbols_[value.plus].statement;
+  const uint32_t from = symbols_[value.minus].statement;
+  const std::optional<int64_t> bytes = measure(std::min(from, to), std::max(from, to));
+  if (!bytes) return value;
+  return apply(from < to ? Operator::Add : Operator::Subtract, {.number = value.number}, {.number = *bytes},
+               nullptr);
+}
+
 Value SymbolTable::evaluateDeferred(uint32_t symbol, const char* at) {
   const Symbol deferred = symbols_[symbol];
   deferredSteps_ += deferred.stepCount + 8;
@@ -154,11 +168,12 @@ Value SymbolTable::evaluateDeferred(uint32_t symbol, const char* at) {
     } else {
       const Value right = stack.back();
       stack.pop_back();
-      stack.back() = apply(step.op, stack.back(), right, at);
+      stack.back() = measured(apply(step.op, stack.back(), right, at));
     }
   }
   --depth_;
-  if (stack.back().isConstant()) {
+  // A distance stays an expression for the instructions that use it, as it does in LLVM.
+  if (stack.back().isConstant() && !needsConstant_) {
     symbols_[symbol].state = State::Constant;
     source_.bindings[symbol].value = stack.back().number;
     source_.bindings[symbol].from = knownFrom;

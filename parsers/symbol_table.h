@@ -62,6 +62,9 @@ class SymbolTable final : public ExpressionReader {
 
   /// Called before the first use of a built-in symbol that depends on the chip; it must define them.
   std::function<void(const char* at)> onChipNeeded;
+  /// The bytes of code between two statements, if they are known. It is asked only where a constant is
+  /// needed.
+  std::function<std::optional<int64_t>(uint32_t from, uint32_t to)> measure;
 
  private:
   /// A deferred expression, in postfix order.
@@ -79,6 +82,7 @@ class SymbolTable final : public ExpressionReader {
   Value use(uint32_t symbol, std::string_view spelling);
   Value push(const Value& value);
   Value combine(Operator op, const Value& left, const Value& right, const char* at);
+  Value measured(const Value& value);
   Value valueOf(uint32_t symbol, const char* at);
   Value evaluateDeferred(uint32_t symbol, const char* at);
   uint32_t create(std::string_view name);
@@ -98,6 +102,7 @@ class SymbolTable final : public ExpressionReader {
   const char* code_ = nullptr;
   bool recordUses_ = false;
   bool recordSteps_ = false;
+  bool needsConstant_ = false;
   bool touchedRegisterCount_ = false;
   size_t depth_ = 0;
   size_t deferredSteps_ = 0;

@@ -133,6 +133,7 @@ struct Source {
   std::vector<SourceFile> files;    // the top-level file, then the includes
   std::vector<Statement> statements;
   std::vector<Scope> scopes;
+  uint32_t end = kNone;  // the `.end` statement, after which nothing is read
   std::string_view byteOrderMark;
   std::string_view lineEnding = "\n";
 

@@ -147,8 +147,9 @@ uint32_t Placement::chooseGap(uint32_t begin, uint32_t end) const {
   if (begin > 0)
     low =
         hasNoText(begin - 1) ? leadOf(items_[begin - 1].statement) : originals_[begin - 1]->lastStatement + 1;
-  const auto count = static_cast<uint32_t>(source_.statements.size());
-  const uint32_t high = std::max(low, end < items_.size() ? leadOf(items_[end].statement) : count);
+  const auto count = std::min(static_cast<uint32_t>(source_.statements.size()), source_.end);
+  low = std::min(low, count);
+  const uint32_t high = std::clamp(end < items_.size() ? leadOf(items_[end].statement) : count, low, count);
   const bool late = begin == 0 || (end < items_.size() && items_[end].isInstruction() && !items_[end].pinned);
 
   uint32_t best = low;
