@@ -264,7 +264,7 @@ TEST_CASE("a jump that cannot be followed pins its function and is listed") {
                "s_getpc_b64 s[0:1]\ns_nop 0\ns_add_i32 s2, k, 4\ns_add_u32 s0, s0, s2\ns_addc_u32 s1, s1, "
                "0\ns_setpc_b64 s[0:1]\n",
                "s_load_dwordx2 s[4:5], s[0:1], 0\ns_setpc_b64 s[4:5]\n", "s_branch 1\ns_mov_b32 s0, 0x1234\n",
-               "s_branch 500\n");
+               "s_branch -500\n");
   Program program =
       parseText(".amdgpu_hsa_kernel k\nk:\n" + text + "v_nop\ns_endpgm\n.amdgpu_hsa_kernel j\nj: s_trap 1\n");
   REQUIRE(program.skipped.size() == 1);
