@@ -203,7 +203,7 @@ class Generator {
     std::string code = spell(form, &banks);
     setBanks(banks);
     const bool usesLds = form.unit == Unit::LdsRead || form.unit == Unit::LdsWrite ||
-                         form.unit == Unit::Fill || form.unit == Unit::TensorFill;
+                         form.unit == Unit::Fill || form.unit == Unit::TensorFill || form.unit == Unit::Drain;
     if (usesLds && features_.ldsNames && random_.percent(85))
       code += random_.percent(50) ? " // asm-opt: lds=A" : " // asm-opt: lds=B";
     line(code);

@@ -96,11 +96,19 @@ LatestAccesses::Mark LatestAccesses::latest(const Concern& concern, uint16_t lds
 std::vector<KernelFacts> findKernelFacts(const Outline& outline) {
   std::vector<KernelFacts> kernels(outline.cfg.blocks.size());
   std::vector<Accesses> accesses(outline.work.size());
-  for (uint32_t index = 0; index < outline.work.size(); ++index) {
-    const Instruction& item = outline.workItem(index);
-    const bool unseen = item.kind == ItemKind::Opaque || item.is(Trait::Call);
-    accesses[index] = unseen ? Accesses{Access::GlobalWrite} : accessesOf(item);
+  constexpr Accesses kAnything{Access::GlobalWrite, Access::Barrier};
+  Accesses ofSubroutines;
+  for (const Node& node : outline.nodes) {
+    const Block& block = outline.blockOf(node);
+    for (uint32_t index = node.begin; index < node.end; ++index) {
+      const Instruction& item = outline.workItem(index);
+      const bool unseen = item.kind == ItemKind::Opaque || (item.is(Trait::Call) && block.callees == kNone);
+      accesses[index] = unseen ? kAnything : accessesOf(item);
+      if (block.inSubroutine) ofSubroutines |= accesses[index];
+    }
   }
+  for (const Node& node : outline.nodes)
+    if (outline.blockOf(node).callees != kNone) accesses[node.end - 1] = ofSubroutines;
   for (const Block& block : outline.cfg.blocks) {
     KernelFacts& facts = kernels[block.function];
     if (block.entry == EntryKind::Function) facts.storeReachesBarrier = facts.barrierReachesStore = true;

@@ -24,6 +24,7 @@ enum class Access : uint8_t {
   Export,
   Barrier,
   Priority,
+  Unseen,  // what opaque code starts; it may write any register
   Count
 };
 using Accesses = EnumSet<Access>;

@@ -57,6 +57,7 @@ void Outline::classifyItems(const Outline* original) {
         work.pop_back();
       }
     }
+    if (item.kind == ItemKind::Opaque) opaqueWork.push_back(static_cast<uint32_t>(work.size()));
     work.push_back(positionOf(item));
   }
 }

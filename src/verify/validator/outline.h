@@ -52,8 +52,9 @@ class Outline {
 
   const Program& program;
   Cfg cfg;
-  std::vector<Part> parts;     // by position
-  std::vector<uint32_t> work;  // positions
+  std::vector<Part> parts;           // by position
+  std::vector<uint32_t> work;        // positions
+  std::vector<uint32_t> opaqueWork;  // indices in `work`
   std::vector<Node> nodes;
   std::vector<Landing> landings;  // by block
 

@@ -1,5 +1,5 @@
 // Checks the padding whose purpose no analysis can see, and which therefore has to stay: what is pinned,
-// what stands next to opaque code, mode switches, moves of a register to itself, and the drain of xcnt
+// what stands near opaque code, mode switches, moves of a register to itself, and the drain of xcnt
 // before an access that may be volatile. Also checks that nothing came between glued instructions.
 #include <fmt/core.h>
 
@@ -60,7 +60,29 @@ void checkPaddingOfOpaque(Pairing& pairing, uint32_t index) {
     return !isAtLeastAsTight(waits, item.waits) || (fewerScalarNops && item.is(Trait::ScalarNop)) ||
            (fewerVectorNops && item.is(Trait::VectorNop));
   });
-  if (lost != old.end()) rejectLoss(pairing, index, *lost, "the code beside it is not understood");
+  if (lost != old.end()) rejectLoss(pairing, index, *lost, "code near it is not understood");
+}
+
+/// Opaque code may be either end of a hazard, so within a hazard's reach no distance to it may change.
+void checkNearOpaque(Pairing& pairing) {
+  constexpr uint32_t kLongestHazard = 20;  // wait states; work counts at least one
+  const Outline& before = pairing.before;
+  uint32_t checked = 0;
+  for (const uint32_t opaque : before.opaqueWork) {
+    const Node& node = before.nodes[before.landings[before.cfg.blockAt(before.work[opaque])].node];
+    const uint32_t first = std::max({checked, node.begin, opaque - std::min(opaque, kLongestHazard)});
+    checked = std::min(node.end, opaque + kLongestHazard + 1);
+    for (uint32_t index = first; index < checked; ++index) {
+      if (pairing.toAfter[index] != index) {
+        pairing.rejectPair("fence", index,
+                           fmt::format("{} has moved, close to code that is not understood",
+                                       quoted(pairing.after, pairing.twinOf(index))));
+        break;
+      }
+      if (index > node.begin || index == opaque) checkPaddingOfOpaque(pairing, index);
+    }
+    if (opaque + 1 == node.end) checkPaddingOfOpaque(pairing, node.end);
+  }
 }
 
 std::vector<const Instruction*> instructionsOf(Items padding) {
@@ -146,21 +168,18 @@ void checkSelfMoves(Pairing& pairing) {
 
 void checkPadding(Pairing& pairing) {
   const Outline& before = pairing.before;
-  bool followsOpaque = false;
   for (uint32_t index = 0; index <= before.work.size(); ++index) {
     const Instruction* item = index < before.work.size() ? &before.workItem(index) : nullptr;
-    const bool opaque = item != nullptr && item->kind == ItemKind::Opaque;
     if (item != nullptr && item->glued) checkGlued(pairing, index);
     if (item != nullptr && item->pinned && index > 0 && before.workItem(index - 1).pinned)
       checkPinnedSpan(pairing, index);
     if (!before.paddingBefore(index).empty()) {
       checkFixedPadding(pairing, index);
-      if (opaque || followsOpaque) checkPaddingOfOpaque(pairing, index);
       if (item != nullptr && item->is(Trait::Vmem) && item->isAny({Trait::Atomic, Trait::Coherent}))
         checkReplayDrain(pairing, index);
     }
-    followsOpaque = opaque;
   }
+  checkNearOpaque(pairing);
   checkSelfMoves(pairing);
 }
 

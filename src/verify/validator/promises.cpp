@@ -35,7 +35,7 @@ Concern concernOf(const Instruction& item, const Block& block, const KernelFacts
   Concern concern;
   if (own.has(Barrier)) {
     concern.always = kShared;
-    if (!facts.barrierReachesStore) concern.always.remove(PlainLoad);
+    if (!facts.barrierReachesStore && !block.inSubroutine) concern.always.remove(PlainLoad);
   }
   if (own.has(LdsWrite) && item.is(Trait::Atomic)) {
     concern.always = kShared;
@@ -156,8 +156,8 @@ class PromiseCheck {
     NodeState& state = states_[index].emplace(
         NodeState{QueueHistory(before, node), QueueHistory(pairing_.after, pairing_.after.nodes[index]), {}});
     for (uint32_t work = node.begin; work < node.end; ++work) {
-      if (before.workItem(work).is(Trait::Valu) && before.workItem(work).isInstruction()) continue;
-      const Concern concern = concernOf(before.workItem(work), block, kernels_[block.function], target());
+      Concern concern = concernOf(before.workItem(work), block, kernels_[block.function], target());
+      if (!before.opaqueWork.empty()) concern.always.add(Unseen);
       if (!concern.always.empty() || !concern.inSameBuffer.empty()) state.anchors.push_back({work, concern});
     }
     for (const QueueHistory::Issue& issue : state.before.issues()) {

@@ -34,6 +34,14 @@ Queue gfx1250QueueOf(const Instruction& item) {
   return {returnsData || item.is(Trait::CacheInvalidate) ? Counter::Load : Counter::Store};
 }
 
+void addOpaqueTickets(Target target, std::vector<Ticket>& tickets) {
+  for (const Counter counter : allOf<Counter>()) {
+    if (counter >= Counter::X || (counter < Counter::Load) != target.isGfx9()) continue;
+    tickets.push_back({{counter, Kind::WithOpaque}, {Access::Unseen}});
+    tickets.push_back({{counter, Kind::Unordered}, {Access::Unseen}});
+  }
+}
+
 }  // namespace
 
 void addUnknownTickets(Target target, std::vector<Ticket>& tickets) {
@@ -52,8 +60,9 @@ void addUnknownTickets(Target target, std::vector<Ticket>& tickets) {
   add(Counter::Tensor, {Access::Fill});
 }
 
-void addTickets(const Instruction& item, Target target, std::vector<Ticket>& tickets) {
-  if (item.kind == ItemKind::Opaque) addUnknownTickets(target, tickets);
+void addTickets(const Outline& outline, const Instruction& item, std::vector<Ticket>& tickets) {
+  const Target target = outline.program.target;
+  if (item.kind == ItemKind::Opaque) return addOpaqueTickets(target, tickets);
   if (!item.isInstruction() || !item.isAny({Trait::Vmem, Trait::Ds, Trait::Smem}) || item.is(Trait::Prefetch))
     return;
   Accesses accesses = accessesOf(item);
@@ -62,7 +71,10 @@ void addTickets(const Instruction& item, Target target, std::vector<Ticket>& tic
     tickets.push_back({ldsQueue, accesses & kFlatLdsSide});
     accesses = accesses & kFlatMemorySide;
   }
-  tickets.push_back({target.isGfx9() ? gfx9QueueOf(item) : gfx1250QueueOf(item), accesses});
+  const Queue queue = target.isGfx9() ? gfx9QueueOf(item) : gfx1250QueueOf(item);
+  tickets.push_back({queue, accesses});
+  if (queue.kind == Kind::Ordered && !outline.opaqueWork.empty())
+    tickets.push_back({{queue.counter, Kind::WithOpaque}, {}});
 }
 
 QueueHistory::QueueHistory(const Outline& outline, const Node& node) {
@@ -78,6 +90,7 @@ QueueHistory::QueueHistory(const Outline& outline, const Node& node) {
   const auto wait = [&](Counter counter, uint8_t count) {
     finishAllBut({counter, Kind::Ordered}, count);
     if (counter == Counter::Async) finishAllBut({counter, Kind::OrderedDrains}, count);
+    if (!outline.opaqueWork.empty()) finishAllBut({counter, Kind::WithOpaque}, count);
     if (count == 0) finishAllBut({counter, Kind::Unordered}, 0);
   };
 
@@ -89,10 +102,10 @@ QueueHistory::QueueHistory(const Outline& outline, const Node& node) {
       continue;
     }
     tickets.clear();
-    addTickets(item, outline.program.target, tickets);
+    addTickets(outline, item, tickets);
     for (const Ticket& ticket : tickets) {
       // Issue stalls rather than overflow a counter (wait-backpressure, CT-MAX).
-      if (ticket.queue.kind != Kind::Unordered)
+      if (ticket.queue.kind == Kind::Ordered || ticket.queue.kind == Kind::OrderedDrains)
         finishAllBut(ticket.queue, counterCapacity(ticket.queue.counter) - 1);
       const int32_t serial = issued_[ticket.queue.index()]++;
       if (!ticket.accesses.empty()) issues_.push_back({work, serial, ticket});

@@ -11,7 +11,13 @@ namespace asmopt::validator {
 
 /// The operations on one counter that finish in a known order, or those of it that finish in any order.
 struct Queue {
-  enum class Kind : uint8_t { Ordered, OrderedDrains, Unordered, Count };
+  enum class Kind : uint8_t {
+    Ordered,
+    OrderedDrains,
+    WithOpaque,  // the ordered operations again, with each opaque item taken for one of them
+    Unordered,
+    Count
+  };
   static constexpr size_t kCount = static_cast<size_t>(Counter::X) * static_cast<size_t>(Kind::Count);
 
   Counter counter = Counter::Vm;
@@ -34,9 +40,9 @@ struct Ticket {
 };
 
 /// Appends the tickets that an item takes.
-void addTickets(const Instruction& item, Target target, std::vector<Ticket>& tickets);
+void addTickets(const Outline& outline, const Instruction& item, std::vector<Ticket>& tickets);
 
-/// Appends tickets that stand for whatever code out of sight may have started.
+/// Appends tickets that stand for whatever a caller or callee may have left in flight.
 void addUnknownTickets(Target target, std::vector<Ticket>& tickets);
 
 /// How one node of one program moves the queues. The node's first operation on a queue has serial 0 there,
