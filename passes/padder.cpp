@@ -71,6 +71,15 @@ void Padder::addNops(const Instruction& place, std::vector<Pad>& out) {
   }
 }
 
+void Padder::close(HardwareState& state, std::span<const Gap> gaps, const Instruction& place,
+                   std::vector<Pad>& out) {
+  const size_t first = out.size();
+  gaps_.assign(gaps.begin(), gaps.end());
+  addNops(place, out);
+  addWaits({}, place, out);
+  for (size_t at = first; at < out.size(); ++at) state.advance(out[at].filler);
+}
+
 void Padder::pad(HardwareState& state, std::span<const Instruction* const> group, WaitCounts promised,
                  std::vector<Pad>& out) {
   for (int step = 0; step < kMostSteps; ++step) {

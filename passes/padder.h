@@ -27,6 +27,10 @@ class Padder {
   void pad(HardwareState& state, std::span<const Instruction* const> group, WaitCounts promised,
            std::vector<Pad>& out);
 
+  /// Appends padding for gaps that were found elsewhere, and advances `state` past it.
+  void close(HardwareState& state, std::span<const Gap> gaps, const Instruction& place,
+             std::vector<Pad>& out);
+
   /// The gaps of the last call that only a working instruction can close.
   [[nodiscard]] std::span<const Gap> unpadded() const { return gaps_; }
 

@@ -176,6 +176,11 @@ bool insertNops(Program& program, const PassContext& context) {
   return changed;
 }
 
+void repairAll(Program& program, const PassContext& context) {
+  insertWaits(program, context);
+  insertNops(program, context);
+}
+
 const Pass kInsertWaitsPass{.name = "insert-waits",
                             .summary = "Insert the missing counter waits, across the whole graph",
                             .options = kWaitOptions,

@@ -11,4 +11,7 @@ bool insertWaits(Program& program, const PassContext& context);
 /// Inserts the missing nops, and the waits that those in turn call for. Returns whether anything changed.
 bool insertNops(Program& program, const PassContext& context);
 
+/// Both, for code that has few gaps or none.
+void repairAll(Program& program, const PassContext& context);
+
 }  // namespace asmopt

@@ -152,7 +152,10 @@ class CounterState::Asker {
                                     : producer.is(Trait::Flat) ? "CT-FLAT"
                                     : op.queue == Queue::Lds   ? "CT-DS"
                                                                : "CT-LOAD";
-      return demand(op, rule);
+      // LLVM 22 waits even behind a full counter, and no kernel has shown that this chip can do without.
+      Pending doubted = op;
+      if (op.sureAge == Pending::kExcused) doubted.sureAge = Pending::kDone;
+      return demand(doubted, rule, "CT-MAX");
     }
     // Loads of one kind return in order, so one may write over another, even half of it.
     const auto ordered = [](const Instruction& load) {

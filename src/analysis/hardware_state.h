@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "analysis/counter_state.h"
@@ -49,6 +51,17 @@ class HardwareState {
     sequence_ = atReturn.sequence_;
   }
 
+  /// False if no instruction among `items` can still ask for a nop, or for a wait on a source.
+  [[nodiscard]] bool hazardsFrom(std::span<const Instruction> items) const {
+    const auto among = [items](const Instruction* item) {
+      return item >= items.data() && item < items.data() + items.size();
+    };
+    bool found = inMemoryRun();
+    hazards_.forEachRecent([&](const Instruction& producer, int /*distance*/) { found |= among(&producer); });
+    return found || std::ranges::any_of(counters_.pending(), [&](const Pending& op) {
+             return op.queue > Queue::Tensor && among(op.producer);
+           });
+  }
   [[nodiscard]] bool inMemoryRun() const { return sequence_.inMemoryRun(); }
   [[nodiscard]] const CounterState& counters() const { return counters_; }
   [[nodiscard]] CounterState& counters() { return counters_; }

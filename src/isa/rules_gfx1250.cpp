@@ -42,7 +42,10 @@ constexpr auto kRules = std::to_array<Rule>({
     {"CT-COMB", kGfx1250, Fact,
      "s_wait_loadcnt_dscnt and s_wait_storecnt_dscnt wait on two counters; s_wait_idle drains all.",
      kLlvmAndIsa},
-    {"CT-MAX", kGfx1250, Fact, "A full counter stalls issue. Inserted counts stop at 62.", kLlvmAndIsa},
+    {"CT-MAX", kGfx1250, Disputed,
+     "A full counter stalls issue, so 63 later operations should prove completion. LLVM still waits, with a "
+     "count of 62.",
+     kLlvmAndIsa},
     {"CT-CFG", kGfx1250, Fact,
      "Where paths meet, an operation is in flight if it is on any of them, with the smallest count.", kLlvm},
     {"CT-BAR", kGfx1250, Agreed,

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ir/cfg.h"
+
+namespace asmopt {
+
+/// The regions of a block. Between them lie the items that stay as they are: labels that are jumped to,
+/// directives, pinned code, and fillers whose purpose cannot be rebuilt. Empty if nothing may change.
+std::vector<std::span<const Instruction>> findRegions(const Program& program, const Cfg& cfg, uint32_t block);
+
+}  // namespace asmopt

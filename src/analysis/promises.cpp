@@ -1,0 +1,293 @@
+#include "analysis/promises.h"
+
+#include <algorithm>
+
+#include "analysis/dependence_graph.h"
+#include "ir/dataflow.h"
+
+namespace asmopt {
+namespace {
+
+using enum Effect;
+
+constexpr size_t kCompletionQueueCount = static_cast<size_t>(Queue::Tensor) + 1;
+constexpr uint8_t kDeepest = 63;
+constexpr uint8_t kExactJoins = 4;  // after these, a growing depth jumps to its limit
+
+constexpr Effects kShared{LdsAccess, Fill, Drain, Store, CoherentLoad, PlainLoad};
+constexpr Effects kEverything = kShared | Effects{Private};
+constexpr Effects kPublishing{Drain, Store, CoherentLoad};
+/// The dependence graph keeps these in one total order.
+constexpr Effects kOrdered = kPublishing | Effects{Fill};
+
+std::span<const Queue> queuesThatComplete() {
+  static constexpr auto kQueues = allOf<Queue>();
+  return std::span(kQueues).first(kCompletionQueueCount);
+}
+
+Effect effectOf(const Instruction& op, Queue queue) {
+  if (op.is(Trait::LdsFill)) return Fill;
+  if (op.is(Trait::LdsDrain)) return Drain;
+  if (accessesLds(op) && (!op.is(Trait::Flat) || queue == Queue::Lds || queue == Queue::Scalar))
+    return LdsAccess;
+  if (op.is(Trait::Scratch)) return Private;
+  if (op.isAny(
+          {Trait::Store, Trait::CacheInvalidate, Trait::CacheWriteback, Trait::CacheL1Flush, Trait::Gds}))
+    return Store;
+  if (op.is(Trait::Coherent)) return CoherentLoad;
+  return op.is(Trait::Load) ? PlainLoad : Private;
+}
+
+/// Instructions of one series keep their order, so each needs only what was finished since the one before.
+enum class Series : uint8_t { Fence, Barrier, GlobalStore, Fill, None, Count };
+
+struct Concern {
+  Effects effects;
+  Series series = Series::None;
+};
+
+Concern concernOf(const Instruction& op, Target target, bool storeFollowsBarrier) {
+  if (op.is(Trait::End)) return {{Fill, Drain, Store}, Series::None};
+  if (!op.isInstruction() || isFence(op)) return {kEverything, Series::Fence};
+  if (op.is(Trait::Barrier))
+    return {storeFollowsBarrier ? kShared : kOrdered | Effects{LdsAccess}, Series::Barrier};
+  if (op.is(Trait::Scratch) || !op.isAny({Trait::Load, Trait::Store})) return {};
+  if (op.is(Trait::LdsFill))
+    return {(target.isGfx9() ? kPublishing : kOrdered) | Effects{LdsAccess},
+            op.ldsBuffer == 0 ? Series::Fill : Series::None};
+  if (op.is(Trait::Ds))
+    return {op.is(Trait::Atomic) ? kShared : op.is(Trait::Store) ? kOrdered : Effects{Fill, Drain}};
+  if (op.is(Trait::Store)) return {kShared, op.ldsBuffer == 0 ? Series::GlobalStore : Series::None};
+  return {op.is(Trait::Flat) ? kOrdered : kPublishing};
+}
+
+/// One queue of the input. Every operation counts as in order here, which can only promise more.
+struct InputQueue {
+  struct Op {
+    uint32_t node;
+    Effect effect;
+    bool inOrder;
+  };
+  std::vector<Op> ops;
+  int finished = 0;  // below 0, that many operations from before the region remain
+  bool drained = false;
+  bool anyUnordered = false;
+  Effects effects;
+  EnumArray<Series, int> promisedUpTo{};
+
+  void leave(int count) { finished = std::max(finished, static_cast<int>(ops.size()) - count); }
+};
+
+class PromiseFinder {
+ public:
+  PromiseFinder(std::span<const Instruction* const> nodes, const Backlog& entry, Target target,
+                bool storeFollowsBarrier)
+      : nodes_(nodes), entry_(entry), target_(target), storeFollowsBarrier_(storeFollowsBarrier) {
+    for (const Queue queue : queuesThatComplete()) queues_[queue].finished = -entry.queues[queue].depth;
+    found_.before.resize(nodes.size());
+  }
+
+  RegionPromises run(std::span<const Instruction> items) {
+    uint32_t node = 0;
+    for (const Instruction& item : items) {
+      if (item.is(Trait::Wait)) wait(item.waits);
+      if (item.isWork()) visit(node++);
+    }
+    if (node < nodes_.size()) visit(node);
+    if (nodes_.back()->is(Trait::End)) return std::move(found_);
+    for (const InputQueue& queue : queues_)
+      for (auto at = static_cast<size_t>(std::max(queue.finished, 0)); at + 1 < queue.ops.size(); ++at)
+        found_.exitOrder.emplace_back(queue.ops[at].node, queue.ops[at + 1].node);
+    return std::move(found_);
+  }
+
+ private:
+  void wait(const WaitCounts& counts) {
+    for (const Queue queue : queuesThatComplete()) {
+      const uint8_t count = counts[counterOf(queue, target_)];
+      if (count == WaitCounts::kNoWait || (count > 0 && (queue == Queue::Scalar || queue == Queue::Export)))
+        continue;
+      queues_[queue].leave(count);
+      queues_[queue].drained |= count == 0;
+    }
+  }
+
+  void visit(uint32_t node) {
+    const Instruction& op = *nodes_[node];
+    const Queues joins = completionQueues(op, target_);
+    joins.forEach([&](Queue queue) {  // a full counter stalls the operation that would overflow it
+      if (staysInOrder(op, queue, target_))
+        queues_[queue].leave(counterCapacity(counterOf(queue, target_)) - 1);
+    });
+    if (const Concern concern = concernOf(op, target_, storeFollowsBarrier_); !concern.effects.empty())
+      for (const Queue queue : queuesThatComplete()) promise(node, queue, concern);
+    joins.forEach([&](Queue queue) {
+      InputQueue& input = queues_[queue];
+      input.ops.push_back({node, effectOf(op, queue), staysInOrder(op, queue, target_)});
+      input.effects.add(input.ops.back().effect);
+      input.anyUnordered |= !input.ops.back().inOrder;
+    });
+  }
+
+  void promise(uint32_t node, Queue queue, const Concern& concern) {
+    InputQueue& input = queues_[queue];
+    const Backlog::Share& entry = entry_.queues[queue];
+    std::vector<Promise>& out = found_.before[node];
+    if (entry.effects.hasAny(concern.effects) && (input.finished > -entry.depth || input.drained))
+      out.push_back({kNone, queue, static_cast<uint8_t>(std::max(-input.finished, 0)),
+                     entry.unordered && input.drained});
+    if (!input.effects.hasAny(concern.effects)) return;
+
+    const Instruction& anchor = *nodes_[node];
+    bool latestOrderedFound = false;
+    for (int at = input.finished - 1; at >= input.promisedUpTo[concern.series]; --at) {
+      const InputQueue::Op& op = input.ops[static_cast<size_t>(at)];
+      const bool viaLds = op.effect == Fill || op.effect == LdsAccess;
+      const bool apart = viaLds && concern.series != Series::Fence &&
+                         !anchor.isAny({Trait::Barrier, Trait::Atomic, Trait::End}) &&
+                         !mayShareLds(anchor, *nodes_[op.node]) &&
+                         (op.effect == Fill) != anchor.is(Trait::LdsFill);
+      if (!concern.effects.has(op.effect) || apart ||
+          (latestOrderedFound && op.inOrder && kOrdered.has(op.effect)))
+        continue;
+      out.push_back({op.node, queue, 0, !op.inOrder});
+      latestOrderedFound |= kOrdered.has(op.effect);
+      if (kOrdered.hasAll(concern.effects) && !input.anyUnordered) break;
+    }
+    if (concern.series != Series::None) input.promisedUpTo[concern.series] = std::max(input.finished, 0);
+  }
+
+  std::span<const Instruction* const> nodes_;
+  const Backlog& entry_;
+  Target target_;
+  bool storeFollowsBarrier_;
+  EnumArray<Queue, InputQueue> queues_;
+  RegionPromises found_;
+};
+
+void assumeAnything(Backlog& backlog) {
+  for (const Queue queue : queuesThatComplete()) backlog.queues[queue] = {kDeepest, true, kEverything};
+}
+
+struct BacklogProblem {
+  using State = Backlog;
+  const Program& program;
+  const Cfg& cfg;
+
+  static State start(const Block& block) {
+    Backlog backlog;
+    if (block.entry != EntryKind::Kernel) assumeAnything(backlog);
+    return backlog;
+  }
+  void run(uint32_t block, State& state) const {
+    state.widenings = 0;
+    for (const Instruction& item : itemsOf(program, cfg.blocks[block])) state.advance(item, program);
+  }
+  [[nodiscard]] bool follow(uint32_t from, uint32_t to, State& /*state*/) const {
+    return cfg.blocks[from].reached || !cfg.blocks[to].reached;
+  }
+  void resume(State& atCall, const State& atReturn) const {
+    if (subroutinesUseMemory) atCall.join(atReturn);
+  }
+  bool subroutinesUseMemory = std::ranges::any_of(program.items, [this](const Instruction& item) {
+    return item.inSubroutine && (item.kind == ItemKind::Opaque || item.is(Trait::Call) ||
+                                 !completionQueues(item, program.target).empty());
+  });
+};
+
+}  // namespace
+
+void Backlog::advance(const Instruction& item, const Program& program) {
+  if (item.kind == ItemKind::Opaque || (item.is(Trait::Call) && !program.computedTargets.contains(item.id)))
+    assumeAnything(*this);
+  if (item.is(Trait::Wait)) {
+    for (const Queue queue : queuesThatComplete()) {
+      const uint8_t count = item.waits[counterOf(queue, program.target)];
+      queues[queue].depth = std::min(queues[queue].depth, count);
+      if (count == 0) queues[queue] = {};
+    }
+  }
+  completionQueues(item, program.target).forEach([&](Queue queue) {
+    Share& share = queues[queue];
+    share.depth = std::min<uint8_t>(share.depth + 1, counterCapacity(counterOf(queue, program.target)));
+    share.unordered |= !staysInOrder(item, queue, program.target);
+    share.effects.add(effectOf(item, queue));
+  });
+}
+
+bool Backlog::join(const Backlog& other) {
+  const auto old = queues;
+  for (const Queue queue : queuesThatComplete()) {
+    Share& ours = queues[queue];
+    const Share& theirs = other.queues[queue];
+    if (theirs.depth > ours.depth) ours.depth = widenings < kExactJoins ? theirs.depth : kDeepest;
+    ours.unordered |= theirs.unordered;
+    ours.effects |= theirs.effects;
+  }
+  if (queues == old) return false;
+  widenings = std::min<uint8_t>(widenings + 1, kExactJoins);
+  return true;
+}
+
+std::vector<Backlog> backlogAtBlockStarts(const Program& program, const Cfg& cfg) {
+  BacklogProblem problem{program, cfg};
+  std::vector<Backlog> backlogs;
+  for (const std::optional<Backlog>& backlog : solveForward(cfg, problem))
+    backlogs.push_back(backlog.value_or(Backlog{}));
+  return backlogs;
+}
+
+RegionPromises findPromises(std::span<const Instruction> items, std::span<const Instruction* const> nodes,
+                            const Backlog& entry, Target target, bool storeFollowsBarrier) {
+  return PromiseFinder(nodes, entry, target, storeFollowsBarrier).run(items);
+}
+
+PromiseKeeper::PromiseKeeper(size_t nodes, const Backlog& entry, Target target)
+    : target_(target), tickets_(2 * nodes) {
+  for (const Queue queue : queuesThatComplete()) progress_[queue].finished = -entry.queues[queue].depth;
+}
+
+size_t PromiseKeeper::slot(uint32_t node, Queue queue) {
+  // An operation in two queues has exactly one of these.
+  return 2 * size_t{node} + (queue == Queue::Lds || queue == Queue::Scalar ? 1 : 0);
+}
+
+void PromiseKeeper::wait(const WaitCounts& counts) {
+  for (const Queue queue : queuesThatComplete()) {
+    const uint8_t count = counts[counterOf(queue, target_)];
+    if (count == WaitCounts::kNoWait) continue;
+    Progress& progress = progress_[queue];
+    progress.finished = std::max(progress.finished, progress.issued - count);
+    progress.drains += count == 0 ? 1 : 0;
+  }
+}
+
+void PromiseKeeper::issue(uint32_t node, const Instruction& op) {
+  completionQueues(op, target_).forEach([&](Queue queue) {
+    Progress& progress = progress_[queue];
+    tickets_[slot(node, queue)] = {progress.issued, progress.drains};
+    progress.issued += staysInOrder(op, queue, target_) ? 1 : 0;
+  });
+}
+
+uint8_t PromiseKeeper::countFor(const Promise& promise, const Instruction& next) const {
+  const Progress& progress = progress_[promise.queue];
+  const Ticket ticket = promise.producer == kNone ? Ticket{-1 - promise.entryLeft, 0}
+                                                  : tickets_[slot(promise.producer, promise.queue)];
+  if (promise.needsZero) return progress.drains > ticket.drains ? WaitCounts::kNoWait : 0;
+  const int younger = progress.issued - 1 - ticket.number;
+  const bool joins =
+      completionQueues(next, target_).has(promise.queue) && staysInOrder(next, promise.queue, target_);
+  if (ticket.number < progress.finished ||
+      younger + (joins ? 1 : 0) >= counterCapacity(counterOf(promise.queue, target_)))
+    return WaitCounts::kNoWait;
+  return static_cast<uint8_t>(younger);
+}
+
+int PromiseKeeper::inFlight() const {
+  int total = 0;
+  for (const Progress& progress : progress_) total += progress.issued - progress.finished;
+  return total;
+}
+
+}  // namespace asmopt
