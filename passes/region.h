@@ -21,6 +21,7 @@ struct Region {
   const HardwareState& entry;
   bool inLoop = false;
   bool inHotLoop = false;
+  uint32_t loopInstructions = 0;
 };
 
 /// A promise that is kept before it is due, so that one wait does the work of two.

@@ -3,9 +3,7 @@
 namespace asmopt {
 namespace {
 
-// Code that runs once must gain more to be worth the changed lines.
-constexpr int kStraightLineFactor = 3;
-constexpr int kLeastSlotsGained = 4;
+constexpr int kLeastSlotsGained = 4;  // outside loops
 
 }  // namespace
 
@@ -57,11 +55,10 @@ bool earnsItsPlace(const Score& candidate, const Score& written, const Region& r
   if (rewrite.acceptance == Acceptance::NoSlower && candidate.fillers <= written.fillers)
     return candidate.key() < written.key();
 
-  const int factor = region.inLoop ? 1 : kStraightLineFactor;
   const int least = region.timings.normal.issue *
                     (region.inLoop || rewrite.acceptance == Acceptance::NoSlower ? 1 : kLeastSlotsGained);
   return gain.normal >= least &&
-         gain.normal * 100.0 >= written.cycles.normal * rewrite.marginPercent * factor;
+         gain.normal * 100.0 >= written.cycles.normal * requiredPercent(region, rewrite);
 }
 
 }  // namespace asmopt

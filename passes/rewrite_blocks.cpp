@@ -163,9 +163,16 @@ class BlockRewriter {
     const HardwareState entry = state;
     const DependenceGraph graph(items, surroundings);
     const Loop* loop = loopOf_[block];
-    const Region region{program_, rules_,          context_.timings,
-                        items,    surroundings,    graph,
-                        entry,    loop != nullptr, loop != nullptr && loop->hot};
+    const Region region{program_,
+                        rules_,
+                        context_.timings,
+                        items,
+                        surroundings,
+                        graph,
+                        entry,
+                        loop != nullptr,
+                        loop != nullptr && loop->hot,
+                        loop != nullptr ? loop->instructions : 0};
     const std::vector<Proposal> proposals = rewrite_.propose(region);
     if (proposals.empty()) return false;
 
@@ -244,6 +251,11 @@ class BlockRewriter {
 };
 
 }  // namespace
+
+double requiredPercent(const Region& region, const Rewrite& rewrite) {
+  constexpr int kStraightLineFactor = 3;  // code that runs once must gain more to be worth the changed lines
+  return rewrite.marginPercent * (region.inLoop ? 1 : kStraightLineFactor);
+}
 
 bool rewriteBlocks(Program& program, PassContext& context, const Rewrite& rewrite) {
   // A whole program that this rewrite has settled needs no second look.

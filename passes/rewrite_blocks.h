@@ -25,6 +25,9 @@ struct Rewrite {
   std::function<std::vector<Proposal>(const Region&)> propose;
 };
 
+/// The gain that a new order of this region needs.
+double requiredPercent(const Region& region, const Rewrite& rewrite);
+
 /// Offers each region to `rewrite`, builds and scores the final code of its proposals, commits those that
 /// earn their place, and closes the gaps that this opens in other blocks. Returns whether code changed.
 bool rewriteBlocks(Program& program, PassContext& context, const Rewrite& rewrite);

@@ -81,6 +81,23 @@ int waitStatesOf(const Instruction& item) {
   return item.isInstruction() || item.kind == ItemKind::Opaque ? 1 : 0;
 }
 
+int hazardDistance(const RuleSet& rules, const Instruction& first, const Instruction& second) {
+  const RowSet asFirst = rules.rolesOf(first, Footprint(first)).first;
+  if (asFirst.empty()) return 0;
+  const Clock clock = rules.target().isGfx9() ? Clock::WaitStates : Clock::ValuSlots;
+  int most = 0;
+  (asFirst & rules.rolesOf(second, Footprint(second)).second).forEach([&](RowIndex index) {
+    const RuleSet::Row& row = rules.row(index);
+    const int distance = rules.distance(row, first, rules.policy().wmmaNops);
+    const bool inForce =
+        rules.policy().disputedRules || (!row.disputed && row.entry->standing == Standing::Agreed);
+    const bool needsMiddle = row.link == Link::AcrossDgemm || row.link == Link::AcrossAccMove;
+    if (distance > most && row.clock == clock && inForce && !needsMiddle && linkOf(row, first, second))
+      most = distance;
+  });
+  return most;
+}
+
 int HazardState::Recent::elapsed(Clock clock) const {
   switch (clock) {
     case Clock::WaitStates: return waitStates;

@@ -52,6 +52,9 @@ class HazardState {
   std::vector<Recent> recent_;
 };
 
+/// The most wait states, or VALU slots, that any row asks for between two instructions.
+int hazardDistance(const RuleSet& rules, const Instruction& first, const Instruction& second);
+
 /// The wait states that an item puts between its neighbours.
 int waitStatesOf(const Instruction& item);
 

@@ -51,7 +51,7 @@ Concern concernOf(const Instruction& op, Target target, bool storeFollowsBarrier
   if (!op.isInstruction() || isFence(op)) return {kEverything, Series::Fence};
   if (op.is(Trait::Barrier))
     return {storeFollowsBarrier ? kShared : kOrdered | Effects{LdsAccess}, Series::Barrier};
-  if (op.is(Trait::Scratch) || !op.isAny({Trait::Load, Trait::Store})) return {};
+  if ((op.is(Trait::Scratch) && !op.is(Trait::LdsFill)) || !op.isAny({Trait::Load, Trait::Store})) return {};
   if (op.is(Trait::LdsFill))
     return {(target.isGfx9() ? kPublishing : kOrdered) | Effects{LdsAccess},
             op.ldsBuffer == 0 ? Series::Fill : Series::None};
@@ -144,7 +144,7 @@ class PromiseFinder {
       const InputQueue::Op& op = input.ops[static_cast<size_t>(at)];
       const bool viaLds = op.effect == Fill || op.effect == LdsAccess;
       const bool apart = viaLds && concern.series != Series::Fence &&
-                         !anchor.isAny({Trait::Barrier, Trait::Atomic, Trait::End}) &&
+                         !anchor.isAny({Trait::Barrier, Trait::Atomic, Trait::End, Trait::LdsDrain}) &&
                          !mayShareLds(anchor, *nodes_[op.node]) &&
                          (op.effect == Fill) != anchor.is(Trait::LdsFill);
       if (!concern.effects.has(op.effect) || apart ||

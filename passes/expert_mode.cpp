@@ -1,0 +1,100 @@
+// Switches gfx1250 kernels into expert scheduling mode, in which the hardware no longer checks VGPR
+// dependences between the VALU and memory instructions, and inserts the s_wait_alu that this calls for.
+// Functions that follow the calling convention run in normal mode, so it is switched off around calls.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ir/build_instruction.h"
+#include "ir/cfg.h"
+#include "isa/hwreg.h"
+#include "passes/repair.h"
+
+namespace asmopt {
+namespace {
+
+constexpr Hwreg kExpertField{Hwreg::kSchedMode, 0, 2};
+constexpr uint32_t kExpert = 2;
+
+Instruction setMode(Program& program, uint32_t mode, const Instruction& place, std::string note) {
+  Instruction setreg =
+      buildInstruction(program, "s_setreg_imm32_b32", {int64_t{kExpertField.encode()}, int64_t{mode}});
+  setreg.imm = kExpertField.encode();
+  setreg.value = mode;
+  setreg.text =
+      program.addString(fmt::format("s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 0, 2), {}", mode));
+  setreg.note = program.addString(std::move(note));
+  setreg.mode = place.mode;
+  setreg.mode.expert = mode != kExpert;
+  setreg.banks = place.banks;
+  return setreg;
+}
+
+/// By the first block of each kernel: whether it is switched.
+std::vector<bool> chooseKernels(const Program& program, const Cfg& cfg, PassContext& context) {
+  std::vector<bool> chosen(cfg.blocks.size());
+  for (uint32_t index = 0; index < cfg.blocks.size(); ++index) {
+    const Block& block = cfg.blocks[index];
+    if (index == block.function) chosen[index] = block.entry == EntryKind::Kernel;
+    for (const Instruction& item : itemsOf(program, block)) {
+      const bool setsMode = item.is(Trait::Setreg) && Hwreg::decode(item.imm).id == Hwreg::kSchedMode &&
+                            Hwreg::decode(item.imm).covers(0, 2);
+      const bool unguardable = item.kind == ItemKind::Opaque || (item.pinned && item.isInstruction());
+      if (unguardable && chosen[block.function] && item.statement != kNone) {
+        context.remarks.push_back(
+            {.severity = Severity::Remark,
+             .rule = "EX-ON",
+             .where = locate(program, item.statement),
+             .message = "expert mode stays off in this kernel: waits cannot be placed for this line"});
+      }
+      if (setsMode || unguardable) chosen[block.function] = false;
+    }
+  }
+  return chosen;
+}
+
+bool run(Program& program, const PassOptions& /*options*/, PassContext& context) {
+  if (program.items.empty()) return false;
+  if (program.target.isGfx9())
+    throw InputError(fmt::format("expert mode exists only on gfx1250, and the target is {}",
+                                 chipName(program.target.chip)));
+  const Cfg cfg = buildCfg(program);
+  const std::vector<bool> chosen = chooseKernels(program, cfg, context);
+
+  std::vector<Instruction> out;
+  bool switchedOn = false;
+  bool changed = false;
+  for (uint32_t index = 0; index < cfg.blocks.size(); ++index) {
+    const Block& block = cfg.blocks[index];
+    if (index == block.function) switchedOn = false;
+    for (Instruction item : itemsOf(program, block)) {
+      if (!chosen[block.function]) {
+        out.push_back(item);
+        continue;
+      }
+      // The entry block may also be a loop head or hold only labels, so this goes by text order.
+      if (!switchedOn && item.isInstruction()) {
+        out.push_back(setMode(program, kExpert, item, "expert scheduling mode [EX-ON]"));
+        switchedOn = changed = true;
+      }
+      const bool leaves = item.is(Trait::Call) && !program.computedTargets.contains(item.id);
+      if (leaves) out.push_back(setMode(program, 0, item, "the callee expects normal mode [EX-CALL]"));
+      item.mode.expert = switchedOn && !leaves;
+      out.push_back(item);
+      if (leaves) out.push_back(setMode(program, kExpert, item, "back to expert mode [EX-CALL]"));
+    }
+  }
+  if (!changed) return false;
+  program.items = std::move(out);
+  insertWaits(program, context);
+  return true;
+}
+
+}  // namespace
+
+const Pass kExpertModePass{
+    .name = "expert-mode",
+    .summary = "gfx1250: switch kernels into expert scheduling mode, and add the waits that it needs",
+    .run = run};
+
+}  // namespace asmopt

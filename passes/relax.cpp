@@ -1,0 +1,43 @@
+// Keeps the order and rebuilds the waits and nops: each wait sinks to the first instruction that needs it,
+// with the loosest count that keeps the input's promises, and what nothing needs is dropped.
+#include <algorithm>
+
+#include "passes/rewrite_blocks.h"
+#include "passes/schedule/order_model.h"
+
+namespace asmopt {
+namespace {
+
+bool hasPadding(std::span<const Instruction> items) {
+  return std::ranges::any_of(items, [](const Instruction& item) {
+    return item.isAny({Trait::Wait, Trait::ScalarNop, Trait::VectorNop});
+  });
+}
+
+/// One version splits a wait wherever a later one could stall less; the other never has more waits than the
+/// input.
+std::vector<Proposal> propose(const Region& region) {
+  const OrderModel model(region);
+  OrderRun run(model);
+  std::vector<Proposal> proposals{run.propose(model.writtenOrder(), /*asWritten=*/true)};
+  if (proposals.front().earlyWaits.empty()) return proposals;
+  Proposal split = run.propose(model.writtenOrder());
+  if (split.earlyWaits.size() != proposals.front().earlyWaits.size()) proposals.push_back(std::move(split));
+  return proposals;
+}
+
+bool run(Program& program, const PassOptions& /*options*/, PassContext& context) {
+  return rewriteBlocks(
+      program, context,
+      {.name = "relax", .acceptance = Acceptance::NoSlower, .wants = hasPadding, .propose = propose});
+}
+
+}  // namespace
+
+const Pass kRelaxPass{
+    .name = "relax",
+    .summary = "Drop, loosen, merge and sink waits and nops, keeping every promise about memory",
+    .run = run,
+    .repeatsPipeline = true};
+
+}  // namespace asmopt

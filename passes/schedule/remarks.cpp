@@ -1,0 +1,102 @@
+#include "passes/schedule/remarks.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "analysis/gap_text.h"
+#include "isa/opcodes.h"
+
+namespace asmopt {
+namespace {
+
+constexpr std::string_view kRemarkRule = "schedule";
+
+struct Explanation {
+  Reason reason;
+  std::string_view why;
+  std::string_view fix;
+};
+
+/// Where an edge has several reasons, the one that is hardest to lift comes first.
+constexpr auto kExplanations = std::to_array<Explanation>({
+    {Reason::ReadAfterWrite, "it needs that result", ""},
+    {Reason::WriteAfterRead, "it overwrites a register that is read there",
+     "load into other registers; no annotation can free it"},
+    {Reason::WriteAfterWrite, "both write one register",
+     "load into other registers; no annotation can free it"},
+    {Reason::Fence, "nothing moves across that instruction", ""},
+    {Reason::Barrier, "it does not cross a barrier",
+     "prefetch it a trip earlier, into a second buffer; no annotation can free it"},
+    {Reason::LdsOrder, "both may touch the same LDS bytes",
+     "if they do not, give them different `// asm-opt: lds=NAME` annotations"},
+    {Reason::MemoryOrder, "they may touch the same memory, or share m0", ""},
+    {Reason::Promise, "a wait in the input finishes that one first",
+     "if they use different LDS buffers, name them with `// asm-opt: lds=NAME`"},
+    {Reason::ExitOrder, "waits in later code count on their order", ""},
+});
+
+/// The operations that a wait stalls for, with the cycles lost.
+std::map<uint32_t, int> findLateOperations(const OrderModel& model) {
+  OrderRun run(model);
+  const Order order = model.writtenOrder();
+  if (model.region().surroundings.cyclic) run.runTrip(order);
+  std::map<uint32_t, int> late;
+  for (const uint32_t index : order) {
+    uint32_t youngest = kNone;
+    for (const OrderModel::Need& need : model.node(index).needs)
+      if (need.producer != kNone && need.queue <= Queue::Tensor &&
+          (youngest == kNone || need.producer > youngest))
+        youngest = need.producer;
+    const int stall = run.outlook(index).startBy - run.now();
+    const bool ownUnit =
+        model.node(index).cost.lane == Lane::Matrix && stall <= model.node(index).cost.busy.normal;
+    if (youngest != kNone && stall > model.region().timings.normal.issue && !ownUnit) late[youngest] += stall;
+    run.place(index);
+  }
+  return late;
+}
+
+}  // namespace
+
+void addRemarks(const OrderModel& model, std::vector<Finding>& remarks) {
+  const Program& program = model.region().program;
+  const DependenceGraph& graph = model.region().graph;
+  const auto keyOf = [&graph](uint32_t node) {
+    return fmt::format("{}|{}", kRemarkRule, graph.instruction(node).id);
+  };
+  std::set<std::string> keys;
+  for (uint32_t node = 0; node < graph.size(); ++node) keys.insert(keyOf(node));
+  std::erase_if(remarks, [&keys](const Finding& remark) { return keys.contains(remark.fingerprint); });
+
+  for (const auto& [node, stall] : findLateOperations(model)) {
+    const Instruction& op = graph.instruction(node);
+    if (op.statement == kNone) continue;
+    Finding remark{.severity = Severity::Remark,
+                   .rule = std::string(kRemarkRule),
+                   .where = locate(program, op.statement),
+                   .fingerprint = keyOf(node)};
+    const std::string cost =
+        fmt::format("{} is waited for about {} cycles a trip (an estimate)", mnemonicOf(*op.opcode), stall);
+    if (graph.predecessors(node).empty()) {
+      remark.message =
+          cost + "; nothing in its block holds it back, and code does not move between blocks or trips";
+      remark.fix = "issue it a trip earlier, into other registers";
+    } else {
+      const Edge& edge = *std::ranges::max_element(graph.predecessors(node), {}, &Edge::node);
+      const Explanation& explanation = *std::ranges::find_if(
+          kExplanations, [&edge](const Explanation& known) { return edge.reasons.has(known.reason); });
+      const Instruction& holder = graph.instruction(edge.node);
+      remark.message = fmt::format("{}; not moved above {}: {}", cost, describeInstruction(program, holder),
+                                   explanation.why);
+      remark.fix = explanation.fix;
+      if (holder.statement != kNone)
+        remark.cause.push_back({locate(program, holder.statement), "held back by this instruction"});
+    }
+    remarks.push_back(std::move(remark));
+  }
+}
+
+}  // namespace asmopt

@@ -1,0 +1,75 @@
+// Reorders each region to hide latencies and fill hazard windows. Straight-line code gets one list
+// schedule; loops get a search, and a kernel's hottest loop most of it.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "passes/rewrite_blocks.h"
+#include "passes/schedule/remarks.h"
+#include "passes/schedule/search.h"
+
+namespace asmopt {
+namespace {
+
+constexpr int64_t kStepsPerBudget = 1000;
+constexpr int64_t kDefaultBudget = 4'000;
+constexpr int64_t kSearchBudget = 60'000;
+constexpr int64_t kColdLoopDivisor = 16;
+constexpr int64_t kMostStepsPerPair = 4000;  // small loops have few orders worth trying
+constexpr size_t kLeastNodes = 3;
+
+constexpr std::array kOptions{
+    PassOption{"effort", 2, 1, 3,
+               "1: one list schedule per region; 2: a short search in loops; 3: a long one"},
+    PassOption{"budget", 0, 0, 1'000'000'000,
+               "thousands of search steps for a kernel's hottest loop, per round; 0 takes 4000 at effort 2 "
+               "and 60000 at effort 3"},
+    PassOption{"margin", 10, 1, 1000,
+               "the gain a loop needs to change, in tenths of a percent; other code needs three times that"},
+};
+
+int64_t stepsFor(const Region& region, const PassOptions& options) {
+  const int64_t effort = options.at("effort");
+  if (!region.inLoop || effort == 1) return 0;
+  const int64_t budget = options.at("budget") != 0 ? options.at("budget")
+                         : effort == 2             ? kDefaultBudget
+                                                   : kSearchBudget;
+  const int64_t nodes = region.graph.size();
+  const int64_t steps =
+      std::min(budget * kStepsPerBudget, nodes * nodes * kMostStepsPerPair * budget / kSearchBudget);
+  return region.inHotLoop ? steps * nodes / std::max<int64_t>(nodes, region.loopInstructions)
+                          : steps / kColdLoopDivisor;
+}
+
+bool run(Program& program, const PassOptions& options, PassContext& context) {
+  const std::string name =
+      fmt::format("schedule {} {} {}", options.at("effort"), options.at("budget"), options.at("margin"));
+  Rewrite rewrite{.name = name, .marginPercent = static_cast<double>(options.at("margin")) / 10};
+  rewrite.wants = [](std::span<const Instruction> items) { return items.size() >= kLeastNodes; };
+  rewrite.propose = [&](const Region& region) {
+    const OrderModel model(region);
+    SearchLimits limits{stepsFor(region, options), requiredPercent(region, rewrite)};
+    if (context.progress)
+      limits.progress = [&context](double fraction) {
+        context.progress("searching for a schedule", fraction);
+      };
+    std::vector<Proposal> proposals;
+    for (const Order& order : searchOrders(model, limits))
+      proposals.push_back(OrderRun(model).propose(order));
+    if (context.wantRemarks && region.inLoop) addRemarks(model, context.remarks);
+    return proposals;
+  };
+  return rewriteBlocks(program, context, rewrite);
+}
+
+}  // namespace
+
+const Pass kSchedulePass{
+    .name = "schedule",
+    .summary = "Reorder instructions to hide latencies, and rebuild waits, nops, banks and hints",
+    .options = kOptions,
+    .run = run,
+    .repeatsPipeline = true};
+
+}  // namespace asmopt
