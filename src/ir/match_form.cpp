@@ -84,11 +84,11 @@ std::string_view modifierConflict(const Form& form, const Spelling& spelling) {
   if (form.traits.has(Trait::Dpp) && !modifiers.has(Effect::DppControl) && !modifiers.has(Effect::Dpp8))
     return "a DPP instruction needs a lane control such as quad_perm or row_shr";
   const auto isDecorated = [](const SpelledOperand& operand) {
-    return operand.decorations.hasAny({Decoration::Neg, Decoration::Abs});
+    return operand.decorations.hasAny({Decoration::Neg, Decoration::Abs, Decoration::Sext});
   };
   if (form.encoding == Encoding::Dpp && modifiers.has(Effect::Dpp8) &&
       std::ranges::any_of(spelling.operands(), isDecorated))
-    return "dpp8 takes neg and abs only in the 64-bit encoding";
+    return "dpp8 takes neg, abs and sext only in the 64-bit encoding";
   if (form.quirks.has(Quirk::FormatsDecide) && !inputsFitFormats(form, spelling))
     return "the widths of A and B do not suit their formats";
   if (!form.traits.hasAny({Trait::Vmem, Trait::Smem})) return {};

@@ -56,7 +56,7 @@ constexpr StringRef kModifiers =
 constexpr StringRef kNonsense =
     "v_* v[64:65]*quad_perm*; v_* v[64:65]*row_*; "  // a wide source of a 32-bit DPP operation
     "flat_atomic_*TH_ATOMIC_RETURN; global_atomic_*TH_ATOMIC_RETURN; "  // a result with no register for it
-    "s_get_barrier_state *; s_barrier_*; s_*prefetch_*; "               // LLVM hardly checks these
+    "s_*barrier*; s_*prefetch_*; "                                      // LLVM hardly checks these
     "v_s_* v*; v_pk_fmac_f16* sext(*; v_dual_dot2acc*";
 
 // Lines whose encoding says more than their meaning does.

@@ -1,0 +1,87 @@
+// The slot scheduler: matrix instructions keep their order, and everything else is dealt into slots between
+// them by fixed rules. This file puts a region into the placer's terms. Waits, nops and banks are rebuilt for
+// the proposed order by rewriteBlocks, which also decides whether it is worth having.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "passes/rewrite_blocks.h"
+#include "passes/slot_schedule/placer.h"
+
+namespace asmopt {
+namespace {
+
+using slots::Node;
+using slots::Work;
+
+Work workOf(const Instruction& instruction) {
+  if (instruction.is(Trait::Matrix)) return Work::Matrix;
+  if (instruction.is(Trait::Barrier)) return Work::Barrier;
+  if (instruction.is(Trait::Ds) && instruction.is(Trait::Store)) return Work::LdsWrite;
+  if (instruction.is(Trait::Ds) && instruction.is(Trait::Load)) return Work::LdsRead;
+  if (instruction.is(Trait::Vmem) && instruction.is(Trait::Load) && !instruction.is(Trait::Store))
+    return Work::GlobalLoad;
+  return instruction.writes({reg::kM0, 1}) ? Work::M0Update : Work::Other;
+}
+
+bool needsResult(const Edge& edge) {
+  return edge.reasons.hasAny({Reason::ReadAfterWrite, Reason::WriteAfterWrite});
+}
+
+/// Tells each LDS read how far into the next trip its first use lies.
+void findLaterUses(const DependenceGraph& graph, std::vector<Node>& nodes) {
+  auto matrixOpsBefore = static_cast<int>(std::ranges::count(nodes, Work::Matrix, &Node::work));
+  for (auto user = static_cast<uint32_t>(nodes.size()); user-- > 0;) {
+    if (nodes[user].work == Work::Matrix) --matrixOpsBefore;
+    for (const Edge& edge : graph.carried(user))
+      if (needsResult(edge) && edge.node < nodes.size())
+        nodes[edge.node].matrixOpsBeforeLaterUse = matrixOpsBefore;
+  }
+  for (const Promise& promise : graph.promises(graph.size() - 1))
+    if (promise.producer != kNone) nodes[promise.producer].matrixOpsBeforeLaterUse = 0;
+}
+
+/// All nodes but the region's end.
+std::vector<Node> nodesOf(const DependenceGraph& graph) {
+  std::vector<Node> nodes(graph.size() - 1);
+  for (uint32_t i = 0; i < nodes.size(); ++i) {
+    Node& node = nodes[i];
+    node.work = workOf(graph.instruction(i));
+    node.isScalar = graph.instruction(i).is(Trait::Salu);
+    for (const Edge& edge : graph.predecessors(i)) {
+      node.after.push_back(edge.node);
+      const bool waits = needsResult(edge) || edge.reasons.has(Reason::Promise);
+      if (waits && nodes[edge.node].work == Work::LdsRead) node.waitsFor.push_back(edge.node);
+    }
+  }
+  findLaterUses(graph, nodes);
+  return nodes;
+}
+
+bool scheduleInSlots(Program& program, const PassOptions& options, PassContext& context) {
+  std::string name = "slot-schedule";
+  for (const auto& [key, value] : options) name += fmt::format(" {}={}", key, value);
+  const auto hasMatrixOp = [](std::span<const Instruction> items) {
+    return std::ranges::any_of(items, [](const Instruction& item) { return item.is(Trait::Matrix); });
+  };
+  const auto propose = [&](const Region& region) -> std::vector<Proposal> {
+    std::optional<std::vector<uint32_t>> order =
+        slots::placeInSlots(nodesOf(region.graph), options, program.target.chip);
+    if (!order) return {};
+    order->push_back(region.graph.size() - 1);
+    return {{.order = std::move(*order)}};
+  };
+  return rewriteBlocks(program, context, {.name = name, .wants = hasMatrixOp, .propose = propose});
+}
+
+}  // namespace
+
+const Pass kSlotSchedulePass{
+    .name = "slot-schedule",
+    .summary = "Deal instructions into slots between matrix instructions, by fixed rules",
+    .options = slots::placerOptions(),
+    .run = scheduleInSlots,
+    .repeatsPipeline = true,
+};
+
+}  // namespace asmopt
