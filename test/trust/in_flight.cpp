@@ -126,7 +126,10 @@ void InFlight::returnFromCall() {
 
 bool InFlight::isFinished(uint64_t name) const {
   return std::ranges::none_of(entries_, [&](const Entry& entry) {
-    return entry.guard == Guard::Result && entry.operation.name == name;
+    // A flat access is taken to reach global memory, so its LDS side holds only registers back.
+    const bool ldsSide =
+        kFlat.has(entry.operation.unit) && (entry.counter == "lgkmcnt" || entry.counter == "dscnt");
+    return entry.guard == Guard::Result && entry.operation.name == name && !ldsSide;
   });
 }
 

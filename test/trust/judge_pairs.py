@@ -10,8 +10,10 @@ import collections
 import functools
 import importlib
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest import mock
 
 
 class Pair(NamedTuple):
@@ -39,22 +41,65 @@ class Judge:
         found: list[str] = self.same.differences(before, after, False) or self.missing.new_gaps(before, after)
         return found
 
+    def load_together(self, paths: list[str], chip: str) -> list[Any]:
+        """Runs LLVM once for many kernels. Each part carries its gaps, with and without the replay rules."""
+        texts = [Path(path).read_text().split("\n", 1) for path in paths]
+        with tempfile.NamedTemporaryFile("w", suffix=".s") as file:
+            # The nop keeps a kernel that starts with a loop reachable.
+            file.write(texts[0][0] + "".join("\ns_nop 0\n" + code for _, code in texts))
+            file.flush()
+            whole = self.program.load(file.name, chip, [])
+        gaps = {xnack: self.missing.gaps(whole, xnack) for xnack in (True, False)}
+        ends = [index + 1 for index, block in enumerate(whole.blocks) if block[-1].name == "s_endpgm"]
+        parts = []
+        for begin, end in zip([0, *ends[:-1]], ends, strict=True):
+            blocks = whole.blocks[begin:end]
+            part = self.program.Program(chip, blocks, {block[0].at: index for index, block in enumerate(blocks)})
+            span = range(blocks[0][0].at, blocks[-1][-1].at + 1)
+            part.gaps = {xnack: [gap for gap in found if gap.before.at in span] for xnack, found in gaps.items()}
+            parts.append(part)
+        return parts
+
+    def accepted_together(self, pairs: list[Pair]) -> set[Pair]:
+        """The pairs that pass when generated kernels of one target and mode share their files."""
+        chip = pairs[0].chip
+        originals = self.load_together([pair.original for pair in pairs], chip)
+        results = self.load_together([pair.result for pair in pairs], chip)
+        with mock.patch.object(self.missing, "gaps", lambda part, xnack=True: part.gaps[xnack]):
+            return {
+                pair
+                for pair, before, after in zip(pairs, originals, results, strict=True)
+                if not self.same.differences(before, after, False) and not self.missing.new_gaps(before, after)
+            }
+
+
+def batches(pairs: list[Pair], size: int) -> list[list[Pair]]:
+    groups = collections.defaultdict(list)
+    for pair in pairs:
+        text = Path(pair.original).read_text()
+        groups[text.split("\n", 1)[0], "SCHED_MODE" in text].append(pair)
+    return [group[at : at + size] for group in groups.values() for at in range(0, len(group), size)]
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("judge", type=Path, metavar="JUDGE")
     parser.add_argument("folder", type=Path, help="holds pairs.tsv")
     parser.add_argument("--all", action="store_true", help="also judge the pairs that the validator rejected")
+    parser.add_argument("--batch", type=int, metavar="N", help="generated kernels only: judge N in one file")
     args = parser.parse_args()
     judge = Judge(args.judge)
     pairs = [Pair(*line.split("\t")) for line in (args.folder / "pairs.tsv").read_text().splitlines()]
     tally: collections.Counter[tuple[str, str]] = collections.Counter()
+    passed: set[Pair] = set()
+    for batch in batches(pairs, args.batch) if args.batch else []:
+        passed |= judge.accepted_together(batch)
     for pair in sorted(pairs, key=lambda pair: pair.original):
         ours = "accepts" if pair.verdict == "accepted" else "rejects"
         theirs, remark = "was not asked", ""
         if ours == "accepts" or args.all:
             try:
-                faults = judge.faults(pair)
+                faults = [] if pair in passed else judge.faults(pair)
                 theirs, remark = ("rejects", faults[0]) if faults else ("accepts", pair.verdict)
             except judge.program.Unjudgeable as error:
                 theirs, remark = "gives no verdict", str(error)

@@ -28,8 +28,10 @@ Failure failureOf(const JobResult& result, std::string_view stage) {
 }  // namespace
 
 std::span<const Setup> mainSetups() {
-  static const std::vector<Setup> kSetups = {
-      {"O1", {"-O1"}}, {"O2", {"-O2"}}, {"O3", {"-O3"}}, {"slots", {"--scheduler=slot"}}};
+  static const std::vector<Setup> kSetups = {{"O1", {"-O1"}},
+                                             {"O2", {"-O2"}},
+                                             {"O3", {"-O3", "--search-budget=40"}},
+                                             {"slots", {"--scheduler=slot"}}};
   return kSetups;
 }
 

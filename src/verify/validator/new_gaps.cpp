@@ -190,6 +190,7 @@ void addGapsOfWaitFreeKernels(const Pairing& pairing, std::span<const KernelFact
   const Outline& after = pairing.after;
   policy.memoryWaits = MemoryWaits::Lds;
   for (const Gap& gap : findGaps(after.program, after.cfg, policy)) {
+    if (gap.producer == nullptr || !accessesOf(*gap.producer).hasAny(kLdsSide)) continue;
     const uint32_t node = after.landings[after.cfg.blockAt(after.positionOf(*gap.consumer))].node;
     if (node != kNone && hadNoWait(before.nodes[node])) gaps.push_back(gap);
   }
