@@ -4,12 +4,14 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")  # builds sooner
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # At -O2, g++ 12 warns about branches of std::string's own inlined copies that cannot be taken.
   # The clang and sanitizer builds still look for the real thing.
-  add_compile_options($<$<CONFIG:Release,RelWithDebInfo>:-Wno-array-bounds> -Wno-restrict)
+  add_compile_options(-Wno-restrict
+                      "$<$<CONFIG:Release,RelWithDebInfo>:-Wno-array-bounds;-Wno-stringop-overread;-Wno-stringop-overflow>")
 endif()
 if(ASMOPT_WERROR)
   add_compile_options(-Werror)

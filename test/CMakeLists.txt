@@ -1,6 +1,8 @@
 # Each folder with *_test.cpp files becomes one executable, build/test/FOLDER_test, of all its sources.
 # A folder with a CMakeLists.txt of its own is left to that file.
 find_package(Catch2 REQUIRED)
+# Test code takes longer to compile than to run.
+add_compile_options($<$<CONFIG:Release>:-O1>)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(asmopt_test_support STATIC ${support_sources})
