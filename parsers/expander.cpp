@@ -7,6 +7,7 @@
 #include <cstring>
 #include <utility>
 
+#include "ir/lines.h"
 #include "parsers/limits.h"
 #include "parsers/source_files.h"
 
@@ -43,7 +44,7 @@ void Expander::run() {
   source_.scopes.emplace_back();
   mayHaveAnnotations_ = mentionsAnnotation(text);
   try {
-    readText({text, 0, 1, source_.lineEnding.back()});
+    readText({text, 0, 1});
   } catch (const SyntaxError& error) {
     fail(error);
   }
@@ -96,7 +97,7 @@ void Expander::openScope(ScopeKind kind, uint32_t file) {
 
 void Expander::readText(const Body& body, bool* exited) {
   const Frame outer = frame_;
-  frame_ = {body.text, body.line, body.lineBreak, conditionals_.size()};
+  frame_ = {body.text, body.line, conditionals_.size()};
   spend(body.text.size());
   while (!frame_.rest.empty() && !frame_.exited && !ended_) readLine();
 
@@ -109,7 +110,7 @@ void Expander::readText(const Body& body, bool* exited) {
 }
 
 ScannedLine Expander::nextLine() {
-  const ScannedLine line = scanLine(frame_.rest, frame_.lineBreak);
+  const ScannedLine line = scanLine(frame_.rest);
   frame_.rest.remove_prefix(line.text.size());
   frame_.line += line.lineBreaks;
   return line;
@@ -249,7 +250,7 @@ bool Expander::readExpansionDirective(std::string_view name, std::string_view op
 
 Body Expander::takeBlock(std::span<const std::string_view> openers,
                          std::span<const std::string_view> closers) {
-  Body body{frame_.rest, source_.scopes[scope_].file, frame_.line, frame_.lineBreak};
+  Body body{frame_.rest, source_.scopes[scope_].file, frame_.line};
   for (size_t depth = 1; !frame_.rest.empty();) {
     const ScannedLine line = nextLine();
     std::string_view code = line.code();
@@ -267,8 +268,7 @@ Body Expander::takeBlock(std::span<const std::string_view> openers,
 
 void Expander::takeRawBlock(std::string_view closer) {
   while (!frame_.rest.empty()) {
-    const size_t length = std::min(frame_.rest.find(frame_.lineBreak), frame_.rest.size()) + 1;
-    const std::string_view line = lex::take(frame_.rest, length);
+    const std::string_view line = lex::take(frame_.rest, firstLine(frame_.rest).size());
     ++frame_.line;
     if (!lex::trimmed(line).starts_with(closer)) continue;
     Statement& head = source_.statements.back();
@@ -384,7 +384,7 @@ void Expander::include(std::string_view operands) {
 
   const std::string_view text = source_.files[known->second].text;
   openScope(ScopeKind::File, known->second);
-  readText({text, known->second, 1, lineEndingOf(text).back()});
+  readText({text, known->second, 1});
   closeScope();
 }
 

@@ -44,7 +44,7 @@ class Expander {
   struct Frame {
     std::string_view rest;
     uint32_t line = 1;
-    char lineBreak = '\n';
+
     size_t conditionals = 0;  // how many were open when it began
     bool exited = false;      // by `.exitm`
   };

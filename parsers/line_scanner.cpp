@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/lines.h"
 #include "parsers/instruction_parser.h"
 
 namespace asmopt {
@@ -19,12 +20,12 @@ constexpr auto kClasses = [] {
 size_t characterLength(std::string_view text) {
   const size_t length = text.substr(1, 1) == "\\" ? 4 : 3;
   const bool closed = text.size() >= length && text[length - 1] == '\'';
-  return closed && text.substr(0, length).find('\n') == std::string_view::npos ? length : 0;
+  return closed && text.substr(0, length).find_first_of("\r\n") == std::string_view::npos ? length : 0;
 }
 
 }  // namespace
 
-ScannedLine scanLine(std::string_view text, char lineBreak) {
+ScannedLine scanLine(std::string_view text) {
   ScannedLine line;
   size_t begin = std::string_view::npos;
   size_t end = 0;
@@ -40,12 +41,12 @@ ScannedLine scanLine(std::string_view text, char lineBreak) {
       end = at;
       continue;
     }
-    if (c == lineBreak) {
-      ++at;
+    if (c == '\n' || c == '\r') {
+      at += firstLine(text.substr(at)).size();
       ++line.lineBreaks;
       break;
     }
-    if (kind == CharClass::Space || c == '\r' || c == '\n') {
+    if (kind == CharClass::Space) {
       ++at;
       continue;
     }
@@ -53,14 +54,14 @@ ScannedLine scanLine(std::string_view text, char lineBreak) {
     const bool noCodeYet = begin == std::string_view::npos;
     if (c == ';' || rest.starts_with("//") || (c == '#' && (noCodeYet || text[end - 1] == ':'))) {
       line.hasComment = true;
-      at = std::min(text.find(lineBreak, at), text.size());
+      at += withoutLineEnding(firstLine(rest)).size();
     } else if (rest.starts_with("/*")) {
       line.hasComment = true;
       if (!noCodeYet && lastComment == 0) lastComment = at;
       const size_t close = rest.find("*/", 2);
       if (close == std::string_view::npos) line.unclosedComment = rest.data();
       const std::string_view comment = rest.substr(0, close == std::string_view::npos ? close : close + 2);
-      line.lineBreaks += static_cast<uint32_t>(std::ranges::count(comment, lineBreak));
+      line.lineBreaks += countLineEndings(comment);
       at += comment.size();
     } else {
       begin = std::min(begin, at);
@@ -94,7 +95,7 @@ namespace lex {
 size_t quotedLength(std::string_view text) {
   for (size_t at = 1; at < text.size() && text[at] != '\n' && text[at] != '\r'; ++at) {
     if (text[at] == '"') return at + 1;
-    if (text[at] == '\\' && text.substr(at + 1, 1) != "\n") ++at;
+    if (text[at] == '\\' && text.substr(at + 1, 1) != "\n" && text.substr(at + 1, 1) != "\r") ++at;
   }
   return 0;
 }

@@ -21,8 +21,8 @@ struct ScannedLine {
   [[nodiscard]] std::string_view code() const { return text.substr(codeBegin, codeEnd - codeBegin); }
 };
 
-/// Reads the first line of `text`. `lineBreak` is '\r' for a file that has no '\n'.
-ScannedLine scanLine(std::string_view text, char lineBreak);
+/// Reads the first line of `text`.
+ScannedLine scanLine(std::string_view text);
 
 /// A copy of `code` with spaces in place of its block comments.
 void blankComments(std::string_view code, std::string& blanked);

@@ -10,6 +10,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "ir/lines.h"
 #include "parsers/line_scanner.h"
 #include "parsers/llvm_mc.h"
 #include "parsers/words.h"
@@ -72,11 +73,8 @@ Line readLine(std::string_view text) {
   return line;
 }
 
-std::string_view takeLine(std::string_view& text, char lineBreak) {
-  std::string_view line = lex::take(text, text.find(lineBreak));
-  lex::take(text, 1);
-  if (line.ends_with('\r')) line.remove_suffix(1);
-  return line;
+std::string_view takeLine(std::string_view& text) {
+  return withoutLineEnding(lex::take(text, firstLine(text).size()));
 }
 
 /// The banner holds the path of the code object, which often names the chip.
@@ -103,7 +101,7 @@ class Translator {
   Translator(Source& source, std::string_view listing, const std::string& fileName,
              const ParseOptions& options)
       : source_(source), options_(options) {
-    while (!listing.empty()) lines_.push_back(readLine(takeLine(listing, source.lineEnding.back())));
+    while (!listing.empty()) lines_.push_back(readLine(takeLine(listing)));
     std::optional<Target> target = options.target;
     const auto banner = std::ranges::find_if(lines_, [](const Line& line) { return isBanner(line.text); });
     if (!target && banner != lines_.end()) target = chipInPath(banner->text);
@@ -272,9 +270,8 @@ class Translator {
 }  // namespace
 
 bool isListing(std::string_view text) {
-  const char lineBreak = text.find('\n') == std::string_view::npos ? '\r' : '\n';
   std::string_view first;
-  while (!text.empty() && first.empty()) first = lex::trimmed(takeLine(text, lineBreak));
+  while (!text.empty() && first.empty()) first = lex::trimmed(takeLine(text));
   if (first.starts_with("//") || first.starts_with(';')) return false;
   const Line::Kind kind = readLine(first).kind;
   return Translator::isBanner(first) || kind == Line::Kind::Section || kind == Line::Kind::Symbol;

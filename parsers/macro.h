@@ -24,7 +24,6 @@ struct Body {
   std::string_view text;
   uint32_t file = 0;
   uint32_t line = 0;
-  char lineBreak = '\n';
 };
 
 struct Macro {

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <fstream>
 #include <vector>
 
+#include "ir/lines.h"
 #include "ir/location.h"
 #include "parsers/limits.h"
 
@@ -35,15 +37,13 @@ std::string_view byteOrderMarkOf(std::string_view text) {
 
 std::string_view lineEndingOf(std::string_view text) {
   constexpr int kSampledLines = 200;
-  int lines = 0;
-  int withReturn = 0;
-  for (size_t at = text.find('\n'); at != std::string_view::npos && lines < kSampledLines;
-       at = text.find('\n', at + 1)) {
-    ++lines;
-    withReturn += at > 0 && text[at - 1] == '\r' ? 1 : 0;
+  std::array<std::pair<int, std::string_view>, 3> endings{{{0, "\n"}, {0, "\r\n"}, {0, "\r"}}};
+  for (int lines = 0; lines < kSampledLines && !text.empty(); ++lines) {
+    const std::string_view line = firstLine(text);
+    text.remove_prefix(line.size());
+    if (isLineBreak(line.back())) ++endings[line.ends_with("\r\n") ? 1 : line.ends_with('\r') ? 2 : 0].first;
   }
-  if (lines == 0) return text.find('\r') == std::string_view::npos ? "\n" : "\r";
-  return 2 * withReturn > lines ? "\r\n" : "\n";
+  return std::ranges::max_element(endings, {}, &std::pair<int, std::string_view>::first)->second;
 }
 
 std::optional<std::string> findInclude(std::string_view name, std::span<const std::string> directories,

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
+#include "ir/lines.h"
 #include "ir/program.h"
 
 namespace asmopt {
 namespace {
 
 constexpr size_t kLongestQuotedLine = 2000;
-
-char lineBreakOf(std::string_view text) { return text.find('\n') == std::string_view::npos ? '\r' : '\n'; }
 
 /// The physical line that holds `at`, which may begin in the statements before and end in those after.
 Location placeOf(const Source& source, uint32_t index, const char* at) {
@@ -22,13 +21,12 @@ Location placeOf(const Source& source, uint32_t index, const char* at) {
   std::string_view text(statements[first].start, statements[last].start + statements[last].size);
 
   const std::string_view before(text.data(), at);
-  const char lineBreak = lineBreakOf(text);
-  const size_t lineStart = before.rfind(lineBreak) + 1;
+  const size_t lineStart = before.find_last_of("\r\n") + 1;
   text = text.substr(lineStart);
   text = text.substr(0, std::min(text.find_first_of("\r\n"), kLongestQuotedLine));
 
   const uint32_t file = source.scopes[source.textScopeOf(index)].file;
-  auto line = statement.line + static_cast<uint32_t>(std::ranges::count(before, lineBreak));
+  auto line = statement.line + countLineEndings(before);
   if (file == 0 && line >= 1 && line <= source.listingLines.size()) line = source.listingLines[line - 1];
   return {source.files[file].name, line, static_cast<uint32_t>(before.size() - lineStart + 1),
           std::string(text)};

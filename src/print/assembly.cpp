@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "ir/lines.h"
 #include "print/offset_fixes.h"
 #include "print/placement.h"
 
@@ -12,13 +13,6 @@ namespace asmopt {
 namespace {
 
 constexpr std::string_view kNoteMark = "// [asm-opt]";
-
-bool isLineBreak(char c) { return c == '\n' || c == '\r'; }
-
-std::string_view withoutLineEnding(std::string_view text) {
-  while (!text.empty() && isLineBreak(text.back())) text.remove_suffix(1);
-  return text;
-}
 
 /// The assembler takes modifiers only in its own order.
 void setReuseHints(std::string& code, bool reuseA, bool reuseB) {

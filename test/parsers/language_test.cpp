@@ -74,6 +74,10 @@ TEST_CASE("the fuzzer's seeds and finds hold") {
   }
 }
 
+TEST_CASE("a lone carriage return ends a line and its comment") {
+  CHECK(parseText("s_nop 0 // a\rs_nop 1\r\r\ns_nop 2\n").items.size() == 3);
+}
+
 TEST_CASE("a file with no code needs no chip") {
   for (const std::string text : {"", "\n", "// nothing\n", ".set a, 1\n.data\n.long 5"})
     CHECK(printText(parseProgram(text, "test.s", {})) == text);
