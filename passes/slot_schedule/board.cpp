@@ -10,10 +10,14 @@ Board::Board(const std::vector<Node>& nodes, const std::vector<Path>& paths, int
     : nodes_(nodes),
       slotsPerInterval_(slotsPerInterval),
       previousInPath_(nodes.size()),
+      waiters_(nodes.size()),
       slots_(nodes.size(), kUnplaced) {
   std::iota(previousInPath_.begin(), previousInPath_.end(), 0);
   for (const Path& path : paths)
     for (size_t i = 1; i < path.nodes.size(); ++i) previousInPath_[path.nodes[i]] = path.nodes[i - 1];
+
+  for (uint32_t i = 0; i < nodeCount(); ++i)
+    for (const uint32_t awaited : nodes[i].waitsFor) waiters_[awaited].push_back(i);
 
   int matrixOps = 0;
   for (uint32_t i = 0; i < nodeCount(); ++i)
@@ -21,6 +25,16 @@ Board::Board(const std::vector<Node>& nodes, const std::vector<Path>& paths, int
   const auto intervals = static_cast<size_t>(std::max(matrixOps - 1, 0));
   inInterval_.resize(intervals);
   inSlot_.resize(intervals * static_cast<size_t>(slotsPerInterval));
+}
+
+int Board::firstWaitFor(uint32_t index) const {
+  if (waiters_[index].empty()) return slotCount() + nodes_[index].matrixOpsBeforeLaterUse * slotsPerInterval_;
+  int first = slotCount();
+  for (const uint32_t waiter : waiters_[index]) {
+    const bool hasSlot = isPlaced(waiter) && nodes_[waiter].work != Work::Matrix;
+    first = std::min(first, hasSlot ? slots_[waiter] : latest_[waiter]);
+  }
+  return first;
 }
 
 void Board::place(uint32_t index, int slot, int places) {

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "isa/chip.h"
 #include "isa/enum_set.h"
 
 namespace asmopt::slots {
@@ -22,10 +23,16 @@ struct Node {
   Work work = Work::Other;
   bool isScalar = false;
   std::vector<uint32_t> after;     // earlier nodes that it must follow
-  std::vector<uint32_t> waitsFor;  // those among them that are LDS reads and must have finished
-  /// For an LDS read that nothing in the block waits for: matrix instructions between the block's end and its
+  std::vector<uint32_t> waitsFor;  // those among them that are reads or loads and must have finished
+  /// For a read or load that nothing in the block waits for: matrix instructions from the block's end to its
   /// use.
   int matrixOpsBeforeLaterUse = 0;
+};
+
+/// What the rules' defaults depend on.
+struct Machine {
+  Chip chip = Chip::Gfx950;
+  int matrixOpsPerLoad = 0;  // that issue during the latency of a global load
 };
 
 enum class Direction : int8_t { Backward = -1, Forward = 1 };
@@ -56,6 +63,10 @@ class Board {
   [[nodiscard]] int earliest(uint32_t index) const { return earliest_[index]; }
   [[nodiscard]] int latest(uint32_t index) const { return latest_[index]; }
 
+  /// The slot of the first wait for a read or load; as late as it can be, if that is not settled yet. A wait
+  /// stands directly before the instruction that needs it. Slots of the next trip count on from the last.
+  [[nodiscard]] int firstWaitFor(uint32_t index) const;
+
   [[nodiscard]] int countInSlot(int slot) const { return inSlot_[static_cast<size_t>(slot)]; }
   [[nodiscard]] int countInInterval(int slot, Work work) const {
     return inInterval_[static_cast<size_t>(slot / slotsPerInterval_)][work];
@@ -72,6 +83,7 @@ class Board {
   const std::vector<Node>& nodes_;
   int slotsPerInterval_;
   std::vector<uint32_t> previousInPath_;  // the node itself if it is first
+  std::vector<std::vector<uint32_t>> waiters_;
   std::vector<int> slots_;
   std::vector<int> earliest_;
   std::vector<int> latest_;

@@ -12,9 +12,11 @@ constexpr int kFarthestSearch = 512;
 
 /// In the order in which they are placed. An earlier path has the better choice of slots.
 enum class PathKind : uint8_t {
-  Wait,  // the first barrier, and the barriers and LDS reads after it
-  Read,  // LDS reads before any barrier
-  Load,  // global loads with their m0 updates, and the LDS writes that store what they bring
+  Outside,  // what the first matrix instruction needs, and what needs the last
+  Wait,     // the first barrier, and the barriers and LDS reads after it
+  Read,     // LDS reads before any barrier
+  Load,     // global loads with their m0 updates
+  Write,    // LDS writes
   Rest,
   Count
 };
@@ -28,8 +30,8 @@ std::vector<PathKind> pathKinds(const std::vector<Node>& nodes) {
     afterBarrier = afterBarrier || work == Work::Barrier;
     if (work == Work::Barrier || work == Work::LdsRead)
       kinds[i] = afterBarrier ? PathKind::Wait : PathKind::Read;
-    if (work == Work::GlobalLoad || work == Work::M0Update || work == Work::LdsWrite)
-      kinds[i] = PathKind::Load;
+    if (work == Work::GlobalLoad || work == Work::M0Update) kinds[i] = PathKind::Load;
+    if (work == Work::LdsWrite) kinds[i] = PathKind::Write;
   }
   const auto isFree = [&](size_t i) { return nodes[i].work == Work::Other && kinds[i] == PathKind::Rest; };
   for (size_t i = nodes.size(); i-- > 0;) {
@@ -37,17 +39,31 @@ std::vector<PathKind> pathKinds(const std::vector<Node>& nodes) {
     for (const uint32_t before : nodes[i].after)
       if (isFree(before)) kinds[before] = kinds[i];
   }
-  const auto isLoadOrStep = [&](uint32_t i) {
-    return kinds[i] == PathKind::Load && nodes[i].work != Work::LdsWrite;
-  };
+  const auto isLoadOrStep = [&](uint32_t i) { return kinds[i] == PathKind::Load; };
   for (size_t i = 0; i < nodes.size(); ++i)
     if (isFree(i) && nodes[i].isScalar && std::ranges::any_of(nodes[i].after, isLoadOrStep))
       kinds[i] = PathKind::Load;
   return kinds;
 }
 
+/// Taken out of their paths, so that they do not drag their neighbours along.
+void markOutside(const std::vector<Node>& nodes, std::vector<PathKind>& kinds) {
+  const auto isMatrix = [&](size_t i) { return nodes[i].work == Work::Matrix; };
+  size_t first = 0;
+  size_t last = nodes.size() - 1;
+  while (!isMatrix(first)) ++first;
+  while (!isMatrix(last)) --last;
+  for (size_t i = first + 1; i-- > 0;)
+    if (i == first || kinds[i] == PathKind::Outside)
+      for (const uint32_t before : nodes[i].after) kinds[before] = PathKind::Outside;
+  const auto isLate = [&](uint32_t i) { return i == last || (i > last && kinds[i] == PathKind::Outside); };
+  for (size_t i = last + 1; i < nodes.size(); ++i)
+    if (std::ranges::any_of(nodes[i].after, isLate)) kinds[i] = PathKind::Outside;
+}
+
 std::vector<Path> findPaths(const std::vector<Node>& nodes, Direction waitDirection) {
-  const std::vector<PathKind> kinds = pathKinds(nodes);
+  std::vector<PathKind> kinds = pathKinds(nodes);
+  markOutside(nodes, kinds);
   std::vector<Path> paths(static_cast<size_t>(PathKind::Count));
   for (uint32_t i = 0; i < nodes.size(); ++i)
     if (nodes[i].work != Work::Matrix) paths[static_cast<size_t>(kinds[i])].nodes.push_back(i);
@@ -57,14 +73,14 @@ std::vector<Path> findPaths(const std::vector<Node>& nodes, Direction waitDirect
 
 class Placer {
  public:
-  Placer(const std::vector<Node>& nodes, const PassOptions& options, Chip chip)
+  Placer(const std::vector<Node>& nodes, const PassOptions& options, Machine machine)
       : pairsBarriers_(options.at("multi-du") != 0 && options.at("pair-barriers") != 0),
         mayForce_(options.at("force") != 0),
         paths_(findPaths(nodes, options.at("multi-du") == 0 && options.at("pack-backward") != 0
                                     ? Direction::Backward
                                     : Direction::Forward)),
         board_(nodes, paths_, static_cast<int>(options.at("slots-per-interval"))),
-        rules_(makeRules(board_, options, chip)) {}
+        rules_(makeRules(board_, options, machine)) {}
 
   std::optional<std::vector<uint32_t>> run() {
     for (const Path& path : paths_)
@@ -140,9 +156,9 @@ std::span<const PassOption> placerOptions() {
 }
 
 std::optional<std::vector<uint32_t>> placeInSlots(const std::vector<Node>& nodes, const PassOptions& options,
-                                                  Chip chip) {
+                                                  Machine machine) {
   if (std::ranges::find(nodes, Work::Matrix, &Node::work) == nodes.end()) return std::nullopt;
-  return Placer(nodes, options, chip).run();
+  return Placer(nodes, options, machine).run();
 }
 
 }  // namespace asmopt::slots

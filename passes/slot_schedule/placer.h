@@ -17,6 +17,6 @@ std::span<const PassOption> placerOptions();
 /// An order that keeps every dependence. Nothing if the block has no matrix instruction, or if some node has
 /// no slot that the rules allow and forcing is off.
 std::optional<std::vector<uint32_t>> placeInSlots(const std::vector<Node>& nodes, const PassOptions& options,
-                                                  Chip chip);
+                                                  Machine machine);
 
 }  // namespace asmopt::slots

@@ -10,11 +10,19 @@ namespace {
 struct Setup {
   const Board& board;
   const PassOptions& options;
-  Chip chip;
+  Machine machine;
   int value;  // of the rule's own option
 
   [[nodiscard]] int option(std::string_view name) const {
     return static_cast<int>(options.find(name)->second);
+  }
+  /// In slots, from a read or load to the wait for it.
+  [[nodiscard]] int gapAfter(Work work) const {
+    const bool isRead = work == Work::LdsRead;
+    const int given = option(isRead ? "read-gap" : "load-gap");
+    const int readDefault = machine.chip == Chip::Gfx1250 ? 8 : 4;
+    const int automatic = isRead ? readDefault : machine.matrixOpsPerLoad;
+    return (given < 0 ? automatic : given) * board.slotsPerInterval();
   }
 };
 
@@ -52,51 +60,28 @@ class ReadsPerInterval : public BoardRule {
   }
 };
 
-/// Hides LDS latency. A wait stands directly before the instruction that needs it, so that is what is kept
-/// away.
-class ReadToWaitGap : public BoardRule {
+/// Hides the latency of one kind of access by keeping the wait for it away.
+template <Work kAccess>
+class GapToWait : public BoardRule {
  public:
-  explicit ReadToWaitGap(const Setup& setup) : BoardRule(setup), deadlines_(setup.board.nodeCount()) {
-    const int chipDefault = setup.chip == Chip::Gfx1250 ? 8 : 4;
-    gap_ = (setup.value < 0 ? chipDefault : setup.value) * board().slotsPerInterval();
-  }
-
-  void beginPath(const Path& /*path*/) override {
-    waiters_.assign(board().nodeCount(), {});
-    for (uint32_t node = 0; node < board().nodeCount(); ++node)
-      for (const uint32_t read : board().node(node).waitsFor) waiters_[read].push_back(node);
-  }
+  explicit GapToWait(const Setup& setup) : BoardRule(setup), gap_(setup.gapAfter(kAccess)) {}
 
   int startAt(uint32_t node, int slot, Direction direction) override {
-    if (is(node, Work::LdsRead)) deadlines_[node] = firstWait(node) - gap_;
+    deadline_ = is(node, kAccess) ? board().firstWaitFor(node) - gap_ : INT_MAX;
     ready_ = Board::kBeforeFirst;
-    for (const uint32_t read : board().node(node).waitsFor)
-      if (board().isPlaced(read)) ready_ = std::max(ready_, board().slotOf(read) + gap_);
-    if (direction == Direction::Forward) return std::max(slot, ready_);
-    return is(node, Work::LdsRead) ? std::min(slot, deadlines_[node]) : slot;
+    for (const uint32_t access : board().node(node).waitsFor)
+      if (is(access, kAccess) && board().isPlaced(access))
+        ready_ = std::max(ready_, board().slotOf(access) + gap_);
+    return direction == Direction::Forward ? std::max(slot, ready_) : std::min(slot, deadline_);
   }
-
-  [[nodiscard]] bool allows(uint32_t node, int slot) const override {
-    return slot >= ready_ && (!is(node, Work::LdsRead) || slot <= deadlines_[node]);
+  [[nodiscard]] bool allows(uint32_t /*node*/, int slot) const override {
+    return ready_ <= slot && slot <= deadline_;
   }
 
  private:
-  [[nodiscard]] int firstWait(uint32_t read) const {
-    const int laterUse = board().node(read).matrixOpsBeforeLaterUse;
-    int first =
-        waiters_[read].empty() ? board().slotCount() + laterUse * board().slotsPerInterval() : INT_MAX;
-    // A matrix instruction's wait is in the slot before it, which is its latest bound.
-    for (const uint32_t waiter : waiters_[read]) {
-      const bool hasSlot = board().isPlaced(waiter) && !is(waiter, Work::Matrix);
-      first = std::min(first, hasSlot ? board().slotOf(waiter) : board().latest(waiter));
-    }
-    return first;
-  }
-
-  int gap_ = 0;
-  int ready_ = 0;  // of the node being placed
-  std::vector<int> deadlines_;
-  std::vector<std::vector<uint32_t>> waiters_;
+  int gap_;
+  int ready_ = 0;  // both are those of the node being placed
+  int deadline_ = 0;
 };
 
 /// A load into LDS cannot follow the write of m0 at once, so a matrix instruction is put between them.
@@ -148,7 +133,8 @@ class LoadsAfterReads : public BoardRule {
 /// Spaces a path's global loads evenly, from the first one to the end of the room that the path has.
 class SpreadLoads : public BoardRule {
  public:
-  explicit SpreadLoads(const Setup& setup) : BoardRule(setup), tailSlots_(setup.option("tail-slots")) {}
+  explicit SpreadLoads(const Setup& setup)
+      : BoardRule(setup), tailSlots_(setup.option("tail-slots")), gap_(setup.gapAfter(Work::GlobalLoad)) {}
 
   void beginPath(const Path& path) override {
     loads_.clear();
@@ -160,17 +146,19 @@ class SpreadLoads : public BoardRule {
     }
     if (loads_.empty()) return;
     end_ = std::min(board().latest(path.nodes.back()), board().slotCount() - 1) - tail * tailSlots_;
+    end_ = std::min(end_, board().firstWaitFor(loads_.back()) - gap_);
   }
 
   int startAt(uint32_t node, int slot, Direction direction) override {
     if (!is(node, Work::GlobalLoad) || direction != Direction::Forward || seen_++ == 0) return slot;
     const int first = std::max(board().slotOf(loads_.front()), 0);
-    const int stride = std::max(1, (end_ - first) / static_cast<int>(loads_.size()));
-    return std::max(slot, first + (seen_ - 1) * stride);
+    const int64_t share = int64_t{end_ - first} * (seen_ - 1) / std::ssize(loads_);
+    return std::max(slot, first + static_cast<int>(share));
   }
 
  private:
   int tailSlots_;
+  int gap_;
   int seen_ = 0;
   int end_ = 0;
   std::vector<uint32_t> loads_;
@@ -187,7 +175,7 @@ class RoomBehind : public BoardRule {
     std::vector<bool> isInPath(board().nodeCount());
     for (const uint32_t node : path.nodes) isInPath[node] = true;
     limits_.assign(board().nodeCount(), board().slotCount());
-    int next = board().slotCount();  // they are all in one path, so each needs room before the one after it
+    int next = board().slotCount();  // each needs room before the one after it
     for (uint32_t node = board().nodeCount(); node-- > 0;) {
       const bool needsRoom = !isInPath[node] && (is(node, Work::GlobalLoad) || is(node, Work::LdsWrite));
       if (is(node, Work::Matrix)) continue;
@@ -222,7 +210,9 @@ constexpr auto kRules = std::to_array<RuleRow>({
      make<ReadsPerInterval>},
     {{"read-gap", -1, -1, 1024,
       "Matrix instructions from an LDS read to its wait; -1 for 4, or 8 on gfx1250"},
-     make<ReadToWaitGap>},
+     make<GapToWait<Work::LdsRead>>},
+    {{"load-gap", -1, -1, 1024, "The same for a global load; -1 for as many as its estimated latency takes"},
+     make<GapToWait<Work::GlobalLoad>>},
     {{"separate-m0", 1, 0, 1, "Keep m0 updates and global loads in different intervals"}, make<SeparateM0>},
     {{"defer-loads", 1, 0, 1, "With multi-du: keep global loads behind the LDS reads that follow a barrier"},
      make<LoadsAfterReads>,
@@ -243,10 +233,11 @@ std::vector<PassOption> ruleOptions() {
   return options;
 }
 
-std::vector<std::unique_ptr<Rule>> makeRules(const Board& board, const PassOptions& options, Chip chip) {
+std::vector<std::unique_ptr<Rule>> makeRules(const Board& board, const PassOptions& options,
+                                             Machine machine) {
   std::vector<std::unique_ptr<Rule>> rules;
   for (const RuleRow& row : kRules) {
-    Setup setup{board, options, chip, 0};
+    Setup setup{board, options, machine, 0};
     setup.value = setup.option(row.option.name);
     if (setup.value != 0 && (row.needs.empty() || setup.option(row.needs) != 0))
       rules.push_back(row.make(setup));

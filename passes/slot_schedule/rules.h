@@ -30,6 +30,6 @@ class Rule {
 std::vector<PassOption> ruleOptions();
 
 /// The rules that `options` leave on, in the order in which they move a search's start.
-std::vector<std::unique_ptr<Rule>> makeRules(const Board& board, const PassOptions& options, Chip chip);
+std::vector<std::unique_ptr<Rule>> makeRules(const Board& board, const PassOptions& options, Machine machine);
 
 }  // namespace asmopt::slots

@@ -28,7 +28,7 @@ bool needsResult(const Edge& edge) {
   return edge.reasons.hasAny({Reason::ReadAfterWrite, Reason::WriteAfterWrite});
 }
 
-/// Tells each LDS read how far into the next trip its first use lies.
+/// Tells each read and load how far into the next trip its first use lies.
 void findLaterUses(const DependenceGraph& graph, std::vector<Node>& nodes) {
   auto matrixOpsBefore = static_cast<int>(std::ranges::count(nodes, Work::Matrix, &Node::work));
   for (auto user = static_cast<uint32_t>(nodes.size()); user-- > 0;) {
@@ -51,11 +51,24 @@ std::vector<Node> nodesOf(const DependenceGraph& graph) {
     for (const Edge& edge : graph.predecessors(i)) {
       node.after.push_back(edge.node);
       const bool waits = needsResult(edge) || edge.reasons.has(Reason::Promise);
-      if (waits && nodes[edge.node].work == Work::LdsRead) node.waitsFor.push_back(edge.node);
+      const Work earlier = nodes[edge.node].work;
+      if (waits && (earlier == Work::LdsRead || earlier == Work::GlobalLoad))
+        node.waitsFor.push_back(edge.node);
     }
   }
   findLaterUses(graph, nodes);
   return nodes;
+}
+
+slots::Machine machineOf(const Region& region) {
+  int64_t matrixOps = 0;
+  int64_t cycles = 0;
+  for (const Instruction& item : region.items) {
+    matrixOps += item.is(Trait::Matrix) ? 1 : 0;
+    cycles += item.matrixCycles;
+  }
+  const int64_t perLoad = region.timings.normal.vmemLatency * matrixOps / std::max<int64_t>(cycles, 1);
+  return {region.program.target.chip, static_cast<int>(std::min(perLoad, matrixOps))};
 }
 
 bool scheduleInSlots(Program& program, const PassOptions& options, PassContext& context) {
@@ -66,7 +79,7 @@ bool scheduleInSlots(Program& program, const PassOptions& options, PassContext& 
   };
   const auto propose = [&](const Region& region) -> std::vector<Proposal> {
     std::optional<std::vector<uint32_t>> order =
-        slots::placeInSlots(nodesOf(region.graph), options, program.target.chip);
+        slots::placeInSlots(nodesOf(region.graph), options, machineOf(region));
     if (!order) return {};
     order->push_back(region.graph.size() - 1);
     return {{.order = std::move(*order)}};

@@ -2,11 +2,14 @@
 //
 // A block is written as letters: M matrix, r LDS read, w LDS write, g global load, m m0 update, B barrier,
 // s scalar, v anything else. `<N` after a letter makes it follow node N, and `!N` wait for the read N.
+#include <fmt/format.h>
+
 #include <random>
 #include <utility>
 
 #include "passes/slot_schedule/placer.h"
 #include "support/catch.h"
+#include "support/parse_text.h"
 
 namespace asmopt::slots {
 namespace {
@@ -37,7 +40,7 @@ PassOptions optionsWith(PassOptions changed) {
 
 std::string place(std::string_view block, const PassOptions& changed = {}, Chip chip = Chip::Gfx950) {
   const std::vector<Node> nodes = readBlock(block);
-  const auto order = placeInSlots(nodes, optionsWith(changed), chip);
+  const auto order = placeInSlots(nodes, optionsWith(changed), {chip});
   if (!order) return "left alone";
   std::string letters;
   for (const uint32_t i : *order)
@@ -86,7 +89,7 @@ TEST_CASE("slots: a read for the next trip counts the matrix instructions up to 
   std::vector<Node> nodes = readBlock("B r<0 MMMMMMMM");
   const auto matrixOpsAfterRead = [&](int beforeUse) {
     nodes[1].matrixOpsBeforeLaterUse = beforeUse;
-    const std::vector<uint32_t> order = placeInSlots(nodes, optionsWith({}), Chip::Gfx950).value();
+    const std::vector<uint32_t> order = placeInSlots(nodes, optionsWith({}), {}).value();
     return order.end() - std::ranges::find(order, 1U) - 1;
   };
   CHECK(matrixOpsAfterRead(0) == 4);
@@ -110,6 +113,12 @@ TEST_CASE("slots: loads are spread evenly, short of the tail that steps their ad
   CHECK(place("ggg s<2 s<3 s<4 s<5 s<6 s<7 MMMMMMMMMMM", {{"tail-slots", 0}}) == "MgMMMgMMMgsMssMssMsM");
 }
 
+TEST_CASE("slots: loads end a gap before what waits for them") {
+  const std::string block = "g g w!0 w!1 MMMMMMMMMMM";
+  CHECK(place(block, {{"load-gap", 6}}) == "MgMMgMMMMwMMwMM");
+  CHECK(place(block, {{"load-gap", 0}}) == "MgwMMMMgwMMMMMM");
+}
+
 TEST_CASE("slots: multi-du places the barrier early, and loads after its reads") {
   const std::string block = "B r<0 r<0 r<0 g MMMMMMMMMMMM";
   CHECK(place(block, {{"multi-du", 1}}) == "MBrMrMrgMMMMMMMMM");
@@ -126,6 +135,7 @@ TEST_CASE("slots: multi-du keeps a barrier's slot to itself") {
 
 TEST_CASE("slots: what the first matrix instruction needs goes before it, and what needs the last after it") {
   CHECK(place("v r<0 g M!1 M M v<5") == "vrMgMMv");
+  CHECK(place("g g M<1 M M", {{"spread-loads", 0}}) == "gMgMM");
 }
 
 TEST_CASE("slots: where no slot is allowed, placement is forced") {
@@ -153,7 +163,7 @@ TEST_CASE("slots: any block under any options keeps its dependences and its matr
       options[std::string(option.name)] = std::min<int64_t>(option.minimum + below(4), option.maximum);
     options["force"] = 1;
 
-    const std::vector<uint32_t> order = placeInSlots(nodes, options, Chip::Gfx950).value();
+    const std::vector<uint32_t> order = placeInSlots(nodes, options, {}).value();
     std::vector<bool> isDone(nodes.size());
     bool isSound = order.size() == nodes.size();
     uint32_t lastMatrix = 0;
@@ -166,6 +176,29 @@ TEST_CASE("slots: any block under any options keeps its dependences and its matr
     INFO("round " << round);
     REQUIRE(isSound);
   }
+}
+
+TEST_CASE("slots: the pass interleaves a clumped loop and recounts its waits") {
+  std::string text = "loop:\n";
+  for (int i = 0; i < 4; ++i)
+    text += fmt::format("ds_read_b128 v[{}:{}], v0 offset:{}\n", 16 + 4 * i, 19 + 4 * i, 16 * i);
+  text += "s_waitcnt lgkmcnt(0)\n";
+  for (int i = 0; i < 16; ++i)
+    text += fmt::format("v_mfma_f32_16x16x32_f16 a[{0}:{1}], v[{2}:{3}], v[4:7], a[{0}:{1}]\n", 4 * i,
+                        4 * i + 3, 16 + i / 4 * 4, 19 + i / 4 * 4);
+  for (int i = 0; i < 12; ++i) text += fmt::format("v_add_u32 v{0}, 1, v{0}\n", 40 + i);
+  Program program = test::parseText(text + "s_cbranch_scc1 loop\ns_endpgm\n", "gfx950");
+  PassContext context{.timings = defaultTimings(Chip::Gfx950)};
+  prepareContext(program, context);
+  REQUIRE(kSlotSchedulePass.run(program, optionsWith({}), context));
+
+  std::string letters;
+  for (const Instruction& item : program.items) {
+    if (item.is(Trait::Wait)) letters += std::to_string(item.waits[Counter::Lgkm]);
+    if (item.is(Trait::Ds)) letters += 'r';
+    if (item.is(Trait::Valu)) letters += item.is(Trait::Matrix) ? 'M' : 'v';
+  }
+  CHECK(letters == "r0MrvvMrvvMrvvMvv2MvvMvvMM1MMMM0MMMM");
 }
 
 }  // namespace
