@@ -62,7 +62,7 @@ int tryPrograms(uint64_t first, uint64_t count, std::optional<PairFolder> pairs)
       if (!trial.failure) {
         runs[setup.name].second += isReordered(sample.chip, sample.text, trial.output) ? 1 : 0;
         // The schedulers take turns.
-        if (pairs && setup.name == mainSetups()[1 + seed / 9 % 3].name)
+        if (pairs && !sample.hasUnknownCode() && setup.name == mainSetups()[1 + seed / 9 % 3].name)
           pairs->add(sample.chip, pairs->write(fmt::format("{}.s", seed), sample.text),
                      pairs->write(fmt::format("{}.out.s", seed), trial.output), setup.name, "accepted");
         continue;

@@ -23,12 +23,14 @@ constexpr Units kLdsAccesses{LdsRead, LdsWrite};
 constexpr Units kFills{Fill, TensorFill};
 constexpr Units kGlobalWrites{Store, FlatStore, Drain};
 constexpr Units kGlobalReads = kFills | Units{ScalarLoad, Load, CoherentLoad, FlatLoad};
-constexpr Units kSeenByOthers = kLdsAccesses | kFills | kGlobalWrites | Units{CoherentLoad};
+constexpr Units kOutside{Invalidate, Writeback, Call};
+constexpr Units kSeenByOthers =
+    kLdsAccesses | kFills | kGlobalWrites | Units{CoherentLoad, Invalidate, Writeback};
 
 /// The operations that must be done by the time `unit` runs, if the original has them done.
 Units reliedOnBy(Unit unit) {
   if (unit == Barrier) return kSeenByOthers;
-  if (unit == Call || kGlobalWrites.has(unit)) return kSeenByOthers | kGlobalReads;
+  if (kOutside.has(unit) || kGlobalWrites.has(unit)) return kSeenByOthers | kGlobalReads;
   if (kLdsAccesses.has(unit)) return kFills;
   if (kFills.has(unit)) return kLdsAccesses;
   return kGlobalReads.has(unit) ? kGlobalWrites | Units{CoherentLoad} : Units{};
@@ -154,10 +156,9 @@ class Wave {
     // Other waves run the same code, so their stores show at the next barrier.
     stored_ = stored_ || kGlobalWrites.has(unit);
     if (unit == Barrier && stored_) memory_.global = mix(memory_.global, memory_.barriers);
-    if (unit == Call) {
+    if (unit == Call)
       for (int index = 0; index < kFirstSpecial; ++index) value = mix(value, trace_.registers[index]);
-      touch(memory_.global, true);
-    }
+    if (kOutside.has(unit)) touch(memory_.global, true);
     return mix(value, memory_.control);
   }
 
@@ -166,7 +167,9 @@ class Wave {
     uint64_t value = decode(line, operation);
     const bool isEffect = operation.unit >= ScalarLoad && operation.unit != Hint;
     if (isEffect) value = access(line, value);
-    operation.name = isEffect ? mix(value, occurrences_[value]++) : 0;
+    const uint64_t what =
+        mix(mix(value, line.ldsName), operation.writes.empty() ? 0 : operation.writes.front());
+    operation.name = isEffect ? mix(what, occurrences_[what]++) : 0;
 
     inFlight_.makeRoom(operation);
     if (const Line* earlier = inFlight_.conflictWith(operation); earlier != nullptr && trace_.fault.empty())

@@ -148,6 +148,12 @@ constexpr Row kRows[] = {
     {k1250, Barrier, "s_barrier_wait -1", 0, 0, kStructural},
     {kGfx9, Call, "s_swappc_b64 s[30:31], s[28:29]"},
     {k1250, Call, "s_swap_pc_i64 s[30:31], s[28:29]"},
+    {kGfx9, Call, "s_setpc_b64 s[30:31]", 0, 0, kStructural},
+    {k1250, Call, "s_set_pc_i64 s[30:31]", 0, 0, kStructural},
+    {kFrom942, Invalidate, "buffer_inv sc1"},
+    {kFrom942, Writeback, "buffer_wbl2 sc1"},
+    {k1250, Invalidate, "global_inv scope:SCOPE_DEV"},
+    {k1250, Writeback, "global_wb scope:SCOPE_DEV"},
     {kAll, Hint, "s_setprio {rk1}"},
     {kAll, Hint, "s_sleep 1"},
 };

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "isa/chip.h"
@@ -30,7 +31,9 @@ enum class Unit : uint8_t {
   TensorFill,
   Drain,
   Barrier,
-  Call,
+  Invalidate,
+  Writeback,
+  Call,  // returns too
   Hint,
   Count
 };
@@ -59,6 +62,9 @@ struct Form {
   bool reusable = false;    // takes matrix_a_reuse and matrix_b_reuse
   bool onValu = false;      // a matrix instruction that runs in the plain VALU pipe
 };
+
+/// Stands for code that the tool does not understand. The executor skips it.
+constexpr std::string_view kUnknownInstruction = "v_not_an_opcode v9";
 
 const std::vector<Form>& formsOf(Chip chip);
 

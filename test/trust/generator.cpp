@@ -22,6 +22,8 @@ struct Features {
   bool banks = false;
   bool ldsNames = false;
   bool hints = false;
+  bool function = false;   // it returns to a caller
+  bool leftAlone = false;  // it may have code that the tool must not touch
   EnumArray<Unit, int> weights{};
 };
 
@@ -31,20 +33,22 @@ Features chooseFeatures(Random& random, Chip chip) {
                     .dataRegisters = random.pick(std::array{16, 32, 48}),
                     .banks = chip == Chip::Gfx1250 && random.percent(50),
                     .ldsNames = random.percent(20),
-                    .hints = chip == Chip::Gfx1250 && random.percent(40)};
+                    .hints = chip == Chip::Gfx1250 && random.percent(40),
+                    .function = random.percent(6),
+                    .leftAlone = random.percent(12)};
   struct Share {
     Unit unit;
     int percentOfKernels;
     int weight;
   };
   // Each kernel leaves many kinds out, so that the rest meet more often.
-  constexpr Share kShares[] = {{Salu, 90, 10},        {Valu, 95, 20},      {Trans, 40, 4},
-                               {Matrix, 75, 16},      {ScalarLoad, 35, 4}, {Load, 85, 10},
-                               {CoherentLoad, 15, 4}, {Store, 55, 5},      {ScratchLoad, 12, 4},
-                               {ScratchStore, 12, 4}, {FlatLoad, 10, 4},   {FlatStore, 10, 3},
-                               {LdsRead, 80, 12},     {LdsWrite, 60, 6},   {LdsPermute, 15, 3},
-                               {Fill, 45, 6},         {TensorFill, 30, 4}, {Drain, 12, 3},
-                               {Barrier, 65, 5},      {Call, 6, 2},        {Hint, 12, 2}};
+  constexpr Share kShares[] = {
+      {Salu, 90, 10},       {Valu, 95, 20},        {Trans, 40, 4},        {Matrix, 75, 16},
+      {ScalarLoad, 35, 4},  {Load, 85, 10},        {CoherentLoad, 15, 4}, {Store, 55, 5},
+      {ScratchLoad, 12, 4}, {ScratchStore, 12, 4}, {FlatLoad, 10, 4},     {FlatStore, 10, 3},
+      {LdsRead, 80, 12},    {LdsWrite, 60, 6},     {LdsPermute, 15, 3},   {Fill, 45, 6},
+      {TensorFill, 30, 4},  {Drain, 12, 3},        {Barrier, 65, 5},      {Call, 6, 2},
+      {Hint, 12, 2},        {Invalidate, 10, 2},   {Writeback, 10, 2}};
   for (const Share& share : kShares)
     if (random.percent(share.percentOfKernels)) features.weights[share.unit] = share.weight;
   features.weights[Valu] += 1;
@@ -66,6 +70,7 @@ class Generator {
     const bool noXnack = chip_ != Chip::Gfx1250 && random_.percent(25);
     text_ = fmt::format("\t.amdgcn_target \"amdgcn-amd-amdhsa--{}{}\"\n", chipName(chip_),
                         noXnack ? ":xnack-" : "");
+    if (features_.function) text_ += fmt::format("\t.type f{0},@function\nf{0}:\n", seed_);
     if (chip_ == Chip::Gfx1250) {
       if (random_.percent(40)) line("s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 0, 2), 2");
       if (random_.percent(60)) line("s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 25, 1), 1");
@@ -73,6 +78,7 @@ class Generator {
     for (int parts = random_.between(1, 3); parts > 0; --parts) part(0);
     for (int stores = random_.below(3); stores > 0; --stores) instruction(*forms_[Unit::Store].front());
     setBanks(0);
+    if (features_.function) line(chip_ == Chip::Gfx1250 ? "s_set_pc_i64 s[30:31]" : "s_setpc_b64 s[30:31]");
     line("s_endpgm");
     return {chip_, std::move(text_)};
   }
@@ -175,8 +181,17 @@ class Generator {
         instruction(form);
       }
       if (random_.percent(1)) line("// asm-opt: fence");
+      if (features_.leftAlone && random_.percent(8)) codeToLeaveAlone();
       if (features_.hints && random_.percent(8)) line("s_delay_alu instid0(VALU_DEP_1)");
     }
+  }
+
+  void codeToLeaveAlone() {
+    if (random_.percent(40)) return line(kUnknownInstruction);
+    line("// asm-opt: off");
+    for (int count = random_.between(1, 3); count > 0; --count)
+      instruction(*random_.pick(forms_[random_.pick(std::array{Unit::Valu, Unit::Load, Unit::LdsRead})]));
+    line("// asm-opt: on");
   }
 
   void splitBarrier() {
@@ -204,6 +219,7 @@ class Generator {
     setBanks(banks);
     const bool usesLds = form.unit == Unit::LdsRead || form.unit == Unit::LdsWrite ||
                          form.unit == Unit::Fill || form.unit == Unit::TensorFill || form.unit == Unit::Drain;
+    if (form.unit == Unit::Barrier && random_.percent(5)) code += " // asm-opt: sync=lds,vmem";
     if (usesLds && features_.ldsNames && random_.percent(85))
       code += random_.percent(50) ? " // asm-opt: lds=A" : " // asm-opt: lds=B";
     line(code);

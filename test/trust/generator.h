@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "isa/chip.h"
+#include "trust/forms.h"
 
 namespace asmopt::trust {
 
@@ -11,9 +11,16 @@ namespace asmopt::trust {
 struct Sample {
   Chip chip = Chip::Gfx942;
   std::string text;
+
+  /// Then it does not assemble.
+  [[nodiscard]] bool hasUnknownCode() const { return text.find(kUnknownInstruction) != std::string::npos; }
+  /// Then some gaps cannot be repaired.
+  [[nodiscard]] bool hasCodeLeftAlone() const {
+    return hasUnknownCode() || text.find("asm-opt: off") != std::string::npos;
+  }
 };
 
-/// A small kernel that assembles. The seed picks the chip and which features are on: loops, diamonds, exec
+/// A small kernel or function. The seed picks the chip and which features are on: loops, diamonds, exec
 /// masks, barriers, LDS fills, matrix chains, calls, annotations, banks, expert mode and the replay mode.
 /// It has no waits, or waits at random places, so it usually has gaps that a run must repair.
 Sample generateSample(uint64_t seed);

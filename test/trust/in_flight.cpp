@@ -29,6 +29,10 @@ std::vector<InFlight::Entry> InFlight::entriesFor(const Operation& operation) co
   const auto add = [&](std::string_view counter, int stream, Guard guard = Guard::Result) {
     entries.push_back({operation, counter, stream, guard});
   };
+  if (unit == Invalidate || unit == Writeback) {
+    add(gfx9_ ? "vmcnt" : unit == Invalidate ? "loadcnt" : "storecnt", gfx9_ ? 0 : 1);
+    return entries;
+  }
   if (gfx9_) {
     if (kVmem.has(unit)) add("vmcnt", kFlat.has(unit) ? 0 : 1);
     if (kDs.has(unit) || kFlat.has(unit) || unit == ScalarLoad) add("lgkmcnt", kDs.has(unit) ? 1 : 0);
@@ -56,7 +60,6 @@ void InFlight::wait(std::string_view counter, int limit) {
   // An entry may be unfinished as long as it and the younger ones of its stream fit under the limit.
   std::map<int, int> younger;
   std::set<uint64_t> finished;
-  bool translated = false;
   for (size_t index = entries_.size(); index-- > 0;) {
     const Entry& entry = entries_[index];
     if (entry.counter != counter) continue;
@@ -64,12 +67,13 @@ void InFlight::wait(std::string_view counter, int limit) {
     if (entry.guard == Guard::Result) finished.insert(entry.operation.name);
     entries_.erase(entries_.begin() + static_cast<ptrdiff_t>(index));
   }
-  // An operation that is done has read its sources, and was translated after all older ones.
+  // An operation that is done has been translated and has read its sources, after all older ones.
+  std::set<std::pair<Guard, int>> passed;
   for (size_t index = entries_.size(); index-- > 0;) {
     const Entry& entry = entries_[index];
-    const bool done = finished.contains(entry.operation.name);
-    translated = translated || (done && entry.guard == Guard::Translation);
-    if (entry.guard == Guard::Translation ? translated : entry.guard == Guard::MemorySources && done)
+    if (entry.guard != Guard::Translation && entry.guard != Guard::MemorySources) continue;
+    if (finished.contains(entry.operation.name)) passed.emplace(entry.guard, entry.stream);
+    if (passed.contains({entry.guard, entry.stream}))
       entries_.erase(entries_.begin() + static_cast<ptrdiff_t>(index));
   }
 }

@@ -101,7 +101,7 @@ void readCode(Chip chip, std::string_view code, Line& line) {
   } else if (code == "v_nop" || (code[0] == 'v' && isSelfMove(code))) {
     line.kind = Kind::VectorNop;
   } else if (code.starts_with("s_nop") || code.starts_with("s_delay_alu") || code.starts_with("s_clause") ||
-             isSelfMove(code)) {
+             code == kUnknownInstruction || isSelfMove(code)) {
     line.kind = Kind::Other;
   } else if (std::ranges::none_of(formsOf(chip),
                                   [&](const Form& form) { return matches(form, code, line); })) {

@@ -74,9 +74,12 @@ Trial tryOut(const Sample& sample, const Setup& setup) {
   const Plan& plan = plans.at(setup.name);
   JobResult first = runOnText(plan, sample.text);
   if (first.status != ExitStatus::Done) return {first.rejected, failureOf(first, "the run")};
-  if (first.report.hasSkippedCode) return {first.assembly, Failure{"code is skipped"}};
+  if (first.report.hasSkippedCode != sample.hasUnknownCode())
+    return {first.assembly, Failure{"it is wrong about skipped code"}};
+  ExecutorRules rules = setup.rules;
+  rules.repaired = rules.repaired && !sample.hasCodeLeftAlone();
   try {
-    std::string disagreement = findDisagreement(sample.chip, sample.text, first.assembly, setup.rules);
+    std::string disagreement = findDisagreement(sample.chip, sample.text, first.assembly, rules);
     if (!disagreement.empty())
       return {first.assembly, Failure{"the executor disagrees", std::move(disagreement)}};
   } catch (const std::runtime_error& error) {

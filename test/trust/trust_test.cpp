@@ -79,6 +79,7 @@ TEST_CASE(
   int legalSwaps = 0;
   for (uint64_t seed = 1000; seed < 1120; ++seed) {
     const Sample sample = generateSample(seed);
+    if (sample.hasCodeLeftAlone()) continue;
     const std::string sound = runOnText(repair, sample.text).assembly;
     const Mutator mutator(sound);
     for (const Mutation mutation : allOf<Mutation>()) {
@@ -110,7 +111,7 @@ TEST_CASE("The checker misses no nop that insertion found necessary") {
   int found = 0;
   for (uint64_t seed = 2000; seed < 2120; ++seed) {
     const Sample sample = generateSample(seed);
-    if (sample.text.find("_nop") != std::string::npos) continue;
+    if (sample.hasCodeLeftAlone() || sample.text.find("_nop") != std::string::npos) continue;
     const std::string sound = runOnText(repair, sample.text).assembly;
     const std::optional<std::string> text = Mutator(sound).mutate(Mutation::DropNop, random);
     if (!text) continue;

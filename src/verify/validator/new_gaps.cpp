@@ -84,7 +84,12 @@ struct PlacedGap {
   uint32_t consumer = kNone;
   const Gap* gap = nullptr;
 
-  [[nodiscard]] auto key() const { return std::tuple(producer, consumer, gap->rule->id, gap->remedy); }
+  /// Without the rule: which one names a gap, and whether a wait is offered for it, depends on its
+  /// surroundings.
+  [[nodiscard]] auto key() const {
+    return std::tuple(producer, consumer, gap->remedy == Remedy::None ? Remedy::Wait : gap->remedy,
+                      gap->counter);
+  }
 };
 
 std::vector<PlacedGap> place(const Outline& outline, std::span<const Gap> gaps,
@@ -191,6 +196,7 @@ void addGapsOfWaitFreeKernels(const Pairing& pairing, std::span<const KernelFact
   policy.memoryWaits = MemoryWaits::Lds;
   for (const Gap& gap : findGaps(after.program, after.cfg, policy)) {
     if (gap.producer == nullptr || !accessesOf(*gap.producer).hasAny(kLdsSide)) continue;
+    if (gap.producer->is(Trait::Flat) && gap.counter != Counter::Lgkm && gap.counter != Counter::Ds) continue;
     const uint32_t node = after.landings[after.cfg.blockAt(after.positionOf(*gap.consumer))].node;
     if (node != kNone && hadNoWait(before.nodes[node])) gaps.push_back(gap);
   }
