@@ -266,6 +266,9 @@ class Job {
 
   void reject(std::vector<Finding> faults, const std::string& text) {
     report_ = {report_.file, report_.chip, Outcome::Rejected};
+    for (Finding& fault : faults)
+      for (Location& place : fault.where)
+        if (place.file == report_.file) place.file += " (result)";
     report_.findings = std::move(faults);
     result_.status = ExitStatus::Rejected;
     result_.remark = "this is a fault in rocm-asm-opt";

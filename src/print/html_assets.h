@@ -32,7 +32,7 @@ i { display: inline-block; width: 10px; height: 10px; margin-right: 5px; border-
 svg * { vector-effect: non-scaling-stroke; } svg line { stroke: var(--rule); }
 svg line.bound { stroke: #009e73; stroke-width: 2; stroke-dasharray: 4 3; }
 rect { fill: var(--c, var(--work)); stroke: var(--card); stroke-width: .4; } rect.trip { fill: var(--page); }
-rect.lit { stroke: #d6352b; stroke-width: 3; }
+rect.carried { opacity: .3; } rect.lit { stroke: #d6352b; stroke-width: 3; }
 path { fill: none; stroke: var(--link); opacity: .45; pointer-events: none; } path.carried { stroke-dasharray: 3 3; }
 path.lit { stroke: #d6352b; stroke-width: 2; opacity: 1; }
 .axis { position: relative; height: 18px; overflow: hidden; font-size: 11px; color: var(--faint); }

@@ -95,6 +95,10 @@ class Timeline {
     for (size_t i = 0; i < entries_.size(); ++i) {
       const TimelineEntry& entry = entries_[i];
       svg += bar(i, rowOf(entry), entry.startCycle, entry.busyCycles, "");
+      // Work that outlasts a trip keeps its unit busy at the start of the next.
+      if (const int trip = static_cast<int>(std::lround(loop_.cycles));
+          entry.startCycle + entry.busyCycles > trip)
+        svg += bar(i, rowOf(entry), entry.startCycle - trip, entry.busyCycles, " class=carried");
       if (entry.stallCycles > 0)
         svg += bar(i, kStallRow, entry.issueCycle - entry.stallCycles, entry.stallCycles,
                    fmt::format(" class=s{}", static_cast<int>(entry.stall)));
@@ -206,7 +210,9 @@ std::string htmlReport(std::span<const FileReport> reports) {
       "report</h1>\n"
       "<p class=faint>Cycles are estimates from the model of rocm-asm-opt {}, not measurements. A curve "
       "joins each wait "
-      "to what it waits for, dashed if that is in the trip before. The green line is the bound set by the "
+      "to what it waits for, "
+      "dashed if that is in the trip before, whose work is drawn faint. The green line is the bound set by "
+      "the "
       "busiest "
       "unit.</p>\n",
       reports.size() == 1 ? escapeHtml(reports[0].file) : "rocm-asm-opt report", kReportStyle, toolVersion());

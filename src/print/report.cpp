@@ -33,8 +33,11 @@ std::string describeHottestLoop(const FileReport& report) {
   });
   if (hottest == report.loopsBefore.end() || report.loopsAfter.empty()) return "";
   const LoopEstimate& after = report.loopsAfter[hottest - report.loopsBefore.begin()];
-  return fmt::format("hot loop estimate {:.0f}{} -> {:.0f} cycles (bound {:.0f})", hottest->cycles,
-                     report.beforeHasRepairs ? " (repaired)" : "", after.cycles, after.boundCycles);
+  const std::string_view state = report.beforeHasRepairs   ? " (repaired)"
+                                 : report.repaired.empty() ? ""
+                                                           : " (with gaps)";
+  return fmt::format("hot loop estimate {:.0f}{} -> {:.0f} cycles (bound {:.0f})", hottest->cycles, state,
+                     after.cycles, after.boundCycles);
 }
 
 std::string loopTable(const LoopEstimate& before, const LoopEstimate* after) {
