@@ -85,6 +85,17 @@ struct NodeState {
   std::vector<Anchor> anchors;
 };
 
+bool subroutinesUseMemory(const Outline& outline) {
+  std::vector<Ticket> tickets;
+  for (const Node& node : outline.nodes) {
+    for (uint32_t work = node.begin; outline.blockOf(node).inSubroutine && work < node.end; ++work) {
+      addTickets(outline, outline.workItem(work), tickets);
+      if (!tickets.empty() || outline.workItem(work).is(Trait::Call)) return true;
+    }
+  }
+  return false;
+}
+
 class PromiseCheck {
  public:
   PromiseCheck(Pairing& pairing, std::span<const KernelFacts> kernels)
@@ -92,7 +103,8 @@ class PromiseCheck {
         kernels_(kernels),
         states_(pairing.before.nodes.size()),
         seen_(pairing.edges.size()),
-        arrived_(pairing.edges.size()) {}
+        arrived_(pairing.edges.size()),
+        subroutinesUseMemory_(subroutinesUseMemory(pairing.before)) {}
 
   void run() {
     for (const Entry& entry : pairing_.entries) {
@@ -134,7 +146,8 @@ class PromiseCheck {
   void visit(uint32_t node) {
     const std::vector<Pending> arrived = std::exchange(arrived_[node], {});
     if (node >= states_.size()) {
-      leaving_ = arrived;
+      // Subroutines that start nothing leave each caller's operations as the edge past its call has them.
+      if (subroutinesUseMemory_) leaving_ = arrived;
     } else {
       if (!states_[node]) enter(node);
       for (const Pending& pending : arrived) {
@@ -240,6 +253,7 @@ class PromiseCheck {
   std::vector<std::optional<NodeState>> states_;
   std::vector<std::vector<Pending>> seen_;     // by node: all that has arrived, sorted
   std::vector<std::vector<Pending>> arrived_;  // by node: what has not been followed through it yet
+  bool subroutinesUseMemory_;
   std::set<uint32_t> waiting_;
   std::vector<Pending> leaving_;
   std::vector<Finish> finishes_;
