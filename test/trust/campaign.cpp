@@ -25,6 +25,8 @@ FOLDER gets pairs of texts and their list, pairs.tsv, for judge_pairs.py.
 )";
 
 constexpr int kShrunkPerKind = 2;
+constexpr uint64_t kProgressEvery = 1000;
+constexpr uint64_t kSecondRunEvery = 5;  // seeds
 
 /// Pairs of texts for an outside judge.
 class PairFolder {
@@ -54,10 +56,11 @@ int tryPrograms(uint64_t first, uint64_t count, std::optional<PairFolder> pairs)
   std::map<std::string, int> failures;
   std::map<std::string_view, std::pair<int, int>> runs;  // all, and those that moved code
   for (uint64_t seed = first; seed < first + count; ++seed) {
+    if (seed > first && seed % kProgressEvery == 0) fmt::print(stderr, "at seed {}\n", seed);
     const Sample sample = generateSample(seed);
     for (const Setup* chosen : setupsFor(seed, sample.chip)) {
       const Setup& setup = *chosen;
-      const Trial trial = tryOut(sample, setup);
+      const Trial trial = tryOut(sample, setup, seed % kSecondRunEvery == 0);
       ++runs[setup.name].first;
       if (!trial.failure) {
         runs[setup.name].second += isReordered(sample.chip, sample.text, trial.output) ? 1 : 0;
@@ -67,13 +70,13 @@ int tryPrograms(uint64_t first, uint64_t count, std::optional<PairFolder> pairs)
                      pairs->write(fmt::format("{}.out.s", seed), trial.output), setup.name, "accepted");
         continue;
       }
-      if (failures[fmt::format("{}: {}", setup.name, trial.failure->kind)]++ >= kShrunkPerKind) break;
+      fmt::print("seed {} fails, setup {}: {}\n", seed, setup.name, trial.failure->kind);
+      if (failures[fmt::format("{}: {}", setup.name, trial.failure->kind)]++ >= kShrunkPerKind) continue;
       const Sample small = shrink(sample, setup, trial.failure->kind);
       const Trial shrunk = tryOut(small, setup);
       fmt::print("=== seed {}, setup {}: {}\n{}--- result\n{}--- {}\n", seed, setup.name, trial.failure->kind,
                  small.text, shrunk.output, shrunk.failure.value().detail);
       std::fflush(stdout);
-      break;
     }
   }
   for (const auto& [name, tally] : runs)

@@ -17,6 +17,7 @@ namespace {
 using enum Unit;
 using Units = EnumSet<Unit>;
 
+constexpr int kPaths = 3;
 constexpr int kMaxBackJumps = 2;  // in a row at one branch
 
 constexpr Units kLdsAccesses{LdsRead, LdsWrite};
@@ -252,7 +253,8 @@ std::string findDisagreement(Chip chip, std::string_view original, std::string_v
   const std::vector<Line> before = readListing(chip, original);
   const std::vector<Line> after = readListing(chip, result);
   const bool waitFree = std::ranges::count(before, Line::Kind::Wait, &Line::kind) == 0;
-  for (int path = 0; path < rules.paths; ++path) {
+  const int paths = std::ranges::count(before, Line::Kind::Branch, &Line::kind) == 0 ? 1 : kPaths;
+  for (int path = 0; path < paths; ++path) {
     const Trace old = Wave(chip, path).run(before);
     const Trace now = Wave(chip, path).run(after);
     if (!now.fault.empty() && (rules.repaired || old.fault.empty())) return now.fault;

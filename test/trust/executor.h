@@ -17,7 +17,6 @@ struct ExecutorRules {
   bool repaired = true;
   /// An original with no wait means LDS to be in order: at barriers, and between fills and accesses.
   bool impliedLdsWaits = true;
-  int paths = 3;
 };
 
 /// The first way in which `result` behaves worse than `original`, or an empty string.

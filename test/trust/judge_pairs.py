@@ -23,6 +23,10 @@ class Pair(NamedTuple):
     kind: str
     verdict: str  # "accepted", or the rule that the validator named
 
+    def names_lds_buffers(self) -> bool:
+        """The judge does not read annotations, so it must then allow any order between two barriers."""
+        return "asm-opt: lds=" in Path(self.original).read_text()
+
 
 class Judge:
     """Gives the verdict of `judge compare`, and does the work on an original once for all its pairs."""
@@ -38,7 +42,7 @@ class Judge:
 
     def faults(self, pair: Pair) -> list[str]:
         before, after = self.load(pair.original, pair.chip), self.load(pair.result, pair.chip)
-        found: list[str] = self.same.differences(before, after, False) or self.missing.new_gaps(before, after)
+        found: list[str] = self.same.differences(before, after, pair.names_lds_buffers()) or self.missing.new_gaps(before, after)
         return found
 
     def load_together(self, paths: list[str], chip: str) -> list[Any]:
@@ -69,7 +73,7 @@ class Judge:
             return {
                 pair
                 for pair, before, after in zip(pairs, originals, results, strict=True)
-                if not self.same.differences(before, after, False) and not self.missing.new_gaps(before, after)
+                if not self.same.differences(before, after, pair.names_lds_buffers()) and not self.missing.new_gaps(before, after)
             }
 
 

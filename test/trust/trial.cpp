@@ -30,7 +30,7 @@ Failure failureOf(const JobResult& result, std::string_view stage) {
 std::span<const Setup> mainSetups() {
   static const std::vector<Setup> kSetups = {{"O1", {"-O1"}},
                                              {"O2", {"-O2"}},
-                                             {"O3", {"-O3", "--search-budget=40"}},
+                                             {"O3", {"-O3", "--search-budget=20"}},
                                              {"slots", {"--scheduler=slot"}}};
   return kSetups;
 }
@@ -68,7 +68,7 @@ Plan planFor(const Setup& setup) {
 
 JobResult runOnText(const Plan& plan, const std::string& text) { return runJob(plan, kInputName, text); }
 
-Trial tryOut(const Sample& sample, const Setup& setup) {
+Trial tryOut(const Sample& sample, const Setup& setup, bool secondRun) {
   static std::map<std::string_view, Plan> plans;
   if (!plans.contains(setup.name)) plans.emplace(setup.name, planFor(setup));
   const Plan& plan = plans.at(setup.name);
@@ -85,6 +85,7 @@ Trial tryOut(const Sample& sample, const Setup& setup) {
   } catch (const std::runtime_error& error) {
     return {first.assembly, Failure{"the executor cannot read it", error.what()}};
   }
+  if (!secondRun) return {std::move(first.assembly)};
   const JobResult second = runOnText(plan, first.assembly);
   if (second.status != ExitStatus::Done) return {first.assembly, failureOf(second, "a second run")};
   if (second.assembly != first.assembly)

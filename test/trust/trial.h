@@ -47,7 +47,7 @@ Plan planFor(const Setup& setup);
 JobResult runOnText(const Plan& plan, const std::string& text);
 
 /// Checks that the run succeeds, that the executor agrees, and that a second run changes nothing.
-Trial tryOut(const Sample& sample, const Setup& setup);
+Trial tryOut(const Sample& sample, const Setup& setup, bool secondRun = true);
 
 /// Takes lines away for as long as the same kind of failure remains.
 Sample shrink(Sample sample, const Setup& setup, const std::string& kind);

@@ -57,6 +57,9 @@ class Distances {
   }
 
   void leave(uint32_t node, uint32_t slots) {
+    // A path that entered a subroutine must not leave it for another caller; the edge past its call stands
+    // in.
+    if (node >= outline_.nodes.size() && !outline_.blockOf(outline_.nodes[source_]).inSubroutine) return;
     for (const Edge& edge : pairing_.edges[node])
       frontier_.emplace(slots + (edge.*side_).issueSlots, edge.to);
   }
