@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "isa/hwreg.h"
 #include "parsers/operand_reader.h"
 
 namespace asmopt {
@@ -74,43 +75,45 @@ uint32_t readFieldList(OperandCursor& cursor, const OpcodeInfo& opcode) {
   return immediate;
 }
 
-struct Hwreg {
-  uint32_t id = 0;
-  uint32_t offset = 0;
-  uint32_t size = 32;
+constexpr Hwreg kWholeRegister{.id = 0, .offset = 0, .size = 32};
 
-  void readId(OperandCursor& cursor) { id = takeValue(cursor, "a hardware register", 0, 63); }
-  void readOffset(OperandCursor& cursor) { offset = cursor.takeConstant("the bit offset", 0, 31); }
-  void readSize(OperandCursor& cursor) { size = cursor.takeConstant("the field's width", 1, 32); }
-  [[nodiscard]] uint32_t encoded() const { return id | offset << 6U | (size - 1) << 11U; }
-};
+/// Returns false if there is no such part.
+bool readHwregPart(OperandCursor& cursor, std::string_view part, Hwreg& hwreg) {
+  if (part == "id") {
+    hwreg.id = takeValue(cursor, "a hardware register", 0, 63);
+  } else if (part == "offset") {
+    hwreg.offset = cursor.takeConstant("the bit offset", 0, 31);
+  } else if (part == "size") {
+    hwreg.size = cursor.takeConstant("the field's width", 1, 32);
+  } else {
+    return false;
+  }
+  return true;
+}
 
 uint32_t readHwreg(OperandCursor& cursor) {
-  Hwreg hwreg;
-  hwreg.readId(cursor);
+  Hwreg hwreg = kWholeRegister;
+  readHwregPart(cursor, "id", hwreg);
   if (cursor.take(',')) {
-    hwreg.readOffset(cursor);
+    readHwregPart(cursor, "offset", hwreg);
     cursor.expect(',');
-    hwreg.readSize(cursor);
+    readHwregPart(cursor, "size", hwreg);
   }
   cursor.expect(')');
-  return hwreg.encoded();
+  return hwreg.encode();
 }
 
 /// `{id: 1, offset: 0, size: 32}`.
 uint32_t readHwregRecord(OperandCursor& cursor) {
-  Hwreg hwreg;
+  Hwreg hwreg = kWholeRegister;
   do {
-    const std::string_view key = cursor.peekWord();
-    if (key != "id" && key != "offset" && key != "size") cursor.fail("expected `id`, `offset` or `size`");
-    cursor.takeWord();
+    const char* start = cursor.position();
+    const std::string_view part = cursor.takeWord();
     cursor.expect(':');
-    if (key == "id") hwreg.readId(cursor);
-    if (key == "offset") hwreg.readOffset(cursor);
-    if (key == "size") hwreg.readSize(cursor);
+    if (!readHwregPart(cursor, part, hwreg)) throw SyntaxError("expected `id`, `offset` or `size`", start);
   } while (cursor.take(','));
   cursor.expect('}');
-  return hwreg.encoded();
+  return hwreg.encode();
 }
 
 uint32_t readMessage(OperandCursor& cursor) {

@@ -4,15 +4,13 @@
 
 #include "ir/spelling.h"
 #include "isa/constants.h"
+#include "isa/hwreg.h"
 
 namespace asmopt {
 namespace {
 
 using Kind = SpelledOperand::Kind;
 
-constexpr uint32_t kHwregIdMask = 63;
-constexpr uint32_t kHwregMode = 1;
-constexpr uint32_t kHwregScratchBaseLo = 20;  // gfx1250; the high half follows
 constexpr Reg kScratchBaseLo = reg::kSgpr0 + 102;
 
 /// The bits that a number comes to in a slot, with neg and abs folded in.
@@ -258,15 +256,16 @@ class Filler {
     if (out_.is(Trait::Barrier)) out_.imm = static_cast<uint32_t>(static_cast<int16_t>(out_.imm));
     if (out_.is(Trait::Wait)) out_.waits = decodeWait(form_.opcode->mnemonic, out_.imm);
     if (out_.is(Trait::Setreg)) out_.value = constants[1];
-    if (out_.isAny({Trait::Setreg, Trait::Getreg})) addHardwareRegister(out_.imm & kHwregIdMask);
+    if (out_.isAny({Trait::Setreg, Trait::Getreg})) addHardwareRegister(Hwreg::decode(out_.imm).id);
   }
 
   void addHardwareRegister(uint32_t id) {
-    if (id == kHwregMode)
+    if (id == Hwreg::kMode)
       out_.addOperand({{reg::kMode, 1}, Role::Hidden, BankField::None, true, out_.is(Trait::Setreg)});
-    if (chip_ == Chip::Gfx1250 && out_.is(Trait::Getreg) && id - kHwregScratchBaseLo < 2) {
+    if (chip_ == Chip::Gfx1250 && out_.is(Trait::Getreg) &&
+        (id == Hwreg::kScratchBaseLo || id == Hwreg::kScratchBaseHi)) {
       out_.traits.add(Trait::ReadsScratchBase);
-      const auto half = static_cast<Reg>(kScratchBaseLo + id - kHwregScratchBaseLo);
+      const auto half = static_cast<Reg>(kScratchBaseLo + id - Hwreg::kScratchBaseLo);
       out_.addOperand({{half, 1}, Role::ScratchBase, BankField::None, true, false});
     }
   }

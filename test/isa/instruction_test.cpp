@@ -261,6 +261,7 @@ TEST_CASE("immediates are encoded as the assembler does") {
   const Instruction setreg = parse("s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 25, 1), 0x1001", Gfx1250);
   CHECK(setreg.imm == 0x641);
   CHECK(setreg.value == 0x1001);
+  CHECK(parse("s_getreg_b32 s0, {size: 1, id: HW_REG_MODE, offset: 25}").imm == 0x641);
 }
 
 TEST_CASE("the operand that may hold an address is handed back") {
