@@ -11,6 +11,7 @@ import functools
 import importlib
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
@@ -22,10 +23,6 @@ class Pair(NamedTuple):
     result: str
     kind: str
     verdict: str  # "accepted", or the rule that the validator named
-
-    def names_lds_buffers(self) -> bool:
-        """The judge does not read annotations, so it must then allow any order between two barriers."""
-        return "asm-opt: lds=" in Path(self.original).read_text()
 
 
 class Judge:
@@ -40,10 +37,17 @@ class Judge:
         self.load = functools.lru_cache(maxsize=2)(lambda path, chip: self.program.load(path, chip, []))
         self.missing.after_pass = functools.lru_cache(maxsize=8)(self.missing.after_pass)
 
+    def compare(self, pair: Pair, before: Any, after: Any, gaps: Callable[[Any, bool], list[Any]]) -> list[str]:
+        """The judge reads neither annotations nor the target's features, so it is told about both."""
+        text = Path(pair.original).read_text()
+        found: list[str] = self.same.differences(before, after, "asm-opt: lds=" in text)
+        replays = ":xnack-" not in text
+        with mock.patch.object(self.missing, "gaps", lambda code, xnack=True: gaps(code, xnack and replays)):
+            return found or self.missing.new_gaps(before, after)
+
     def faults(self, pair: Pair) -> list[str]:
         before, after = self.load(pair.original, pair.chip), self.load(pair.result, pair.chip)
-        found: list[str] = self.same.differences(before, after, pair.names_lds_buffers()) or self.missing.new_gaps(before, after)
-        return found
+        return self.compare(pair, before, after, self.missing.gaps)
 
     def load_together(self, paths: list[str], chip: str) -> list[Any]:
         """Runs LLVM once for many kernels. Each part carries its gaps, with and without the replay rules."""
@@ -69,12 +73,11 @@ class Judge:
         chip = pairs[0].chip
         originals = self.load_together([pair.original for pair in pairs], chip)
         results = self.load_together([pair.result for pair in pairs], chip)
-        with mock.patch.object(self.missing, "gaps", lambda part, xnack=True: part.gaps[xnack]):
-            return {
-                pair
-                for pair, before, after in zip(pairs, originals, results, strict=True)
-                if not self.same.differences(before, after, pair.names_lds_buffers()) and not self.missing.new_gaps(before, after)
-            }
+        return {
+            pair
+            for pair, before, after in zip(pairs, originals, results, strict=True)
+            if not self.compare(pair, before, after, lambda part, xnack: part.gaps[xnack])
+        }
 
 
 def batches(pairs: list[Pair], size: int) -> list[list[Pair]]:
