@@ -130,13 +130,13 @@ class Kernel:
         slower = len(cycles) == 2 and cycles[1] > cycles[0]
         return f"the hot loop is slower: {cycles[0]} to {cycles[1]} cycles" if slower else PASS
 
-    def check(self, before: Path) -> dict[str, str]:
+    def check(self, before: Path, judged: bool) -> dict[str, str]:
         results = {"same": self.check_same()}
         if "expand" in self.options.checks:
             results["expand"] = self.check_expand(before)
         if "optimize" in self.options.checks:
             results["optimize"], after = self.check_optimize()
-            if after and self.options.judge:
+            if after and judged:
                 results["judge"] = self.check_judge(before, after)
         return results
 
@@ -159,7 +159,8 @@ def check_folder(folder: Path, options: argparse.Namespace) -> Totals:
                 totals.left_out += 1
                 continue
             totals.files += 1
-            for check, result in kernel.check(before).items():
+            judged = bool(options.judge) and (totals.files - 1) % options.judge_every == 0
+            for check, result in kernel.check(before, judged).items():
                 totals.outcomes[check, result if result in (PASS, NO_VERDICT) else "fail"] += 1
                 if result != PASS:
                     print(f"{path}: {check}: {result}", flush=True)
@@ -191,6 +192,7 @@ def main() -> int:
     parser.add_argument("--objcopy", default="llvm-objcopy-22")
     parser.add_argument("--judge", help="a program run as `JUDGE --mcpu=CHIP compare A.o B.o`, which exits 0 to "
                         "accept and 1 to reject, and as `JUDGE --mcpu=CHIP cycles A.o`, which prints `cycles N`")
+    parser.add_argument("--judge-every", type=int, default=1, metavar="N", help="judge only every Nth file")
     parser.add_argument("--judge-seconds", type=float, default=300, help="after this a file has no verdict")
     options = parser.parse_args()
 

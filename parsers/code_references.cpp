@@ -88,6 +88,7 @@ class Finder {
       record(i, {.kind = Kind::Next, .holder = i, .base = i, .target = i + 1});
       follow({.reference = found_.at[i], .pair = pair->regs}, i + 1);
     }
+    findShifts();
     findLooseUses();
     return std::move(found_);
   }
@@ -319,6 +320,61 @@ class Finder {
         if (taken != kNone && taken > position) follow(chain, taken);
       }
       if (item.isInstruction()) trackScratch(chain, position);
+    }
+  }
+
+  /// The constant of `s_add_u32 to, from, constant` and the like, if the registers are those.
+  [[nodiscard]] std::optional<int64_t> constantStep(uint32_t position, Reg from, Reg to) const {
+    const Instruction& item = items_[position];
+    const AddressOperand* operand = item.reads({from, 1}) ? operandOf(position) : nullptr;
+    if (operand == nullptr || !operand->value.isConstant() || !item.writes({to, 1})) return std::nullopt;
+    return static_cast<uint32_t>(operand->value.number);
+  }
+
+  void findShift(uint32_t low, Reg from, const std::vector<uint32_t>& references) {
+    const Step step = stepOf(items_[low]);
+    if ((step != Step::Add && step != Step::Subtract) || found_.steps.contains(low)) return;
+    const Operand* result = resultOf(items_[low]);
+    const std::optional<int64_t> bytes =
+        result != nullptr ? constantStep(low, from, result->regs.first) : std::nullopt;
+    if (!bytes || (result->regs.first - reg::kSgpr0) % 2 != 0) return;
+    const RegRange to{result->regs.first, 2};
+    uint32_t high = low + 1;
+    while (high < items_.size() && items_[high].isInstruction() && !items_[high].endsBlock() &&
+           !items_[high].writes({reg::kScc, 1}) && !items_[high].writes({from, 2}) &&
+           !items_[high].writes(to))
+      ++high;
+    if (high == items_.size() ||
+        stepOf(items_[high]) != (step == Step::Add ? Step::AddCarry : Step::SubtractBorrow) ||
+        constantStep(high, from + 1, to.first + 1) != 0 || found_.all.size() > items_.size())
+      return;
+
+    found_.shifts[low] = {.source = from};
+    AddressShift& shift = found_.shifts[high] = {.source = from, .completes = true};
+    for (const uint32_t index : references) {
+      const uint64_t address = found_.addresses[found_.all[index].target] +
+                               static_cast<uint64_t>(step == Step::Add ? *bytes : -*bytes);
+      const uint32_t target = positionAt(address);
+      shift.results[index] = static_cast<uint32_t>(found_.all.size());
+      found_.all.push_back(
+          {Kind::Shifted, low, found_.all[index].base, found_.addresses[target] == address ? target : kNone});
+    }
+  }
+
+  /// MIOpen's Winograd kernels save the program counter in many places, and return to a fixed distance after
+  /// it.
+  void findShifts() {
+    std::map<Reg, std::vector<uint32_t>> saved;
+    for (uint32_t index = 0; index < found_.all.size(); ++index) {
+      const CodeReference& reference = found_.all[index];
+      const bool numeric = reference.kind == Kind::Next || reference.kind == Kind::Numeric;
+      if (numeric && items_[reference.base].is(Trait::GetPc))
+        saved[resultOf(items_[reference.base])->regs.first].push_back(index);
+    }
+    for (uint32_t position = 0; position < items_.size() && !saved.empty(); ++position) {
+      if (!items_[position].is(Trait::Salu)) continue;
+      for (const auto& [pair, references] : saved)
+        if (items_[position].reads({pair, 1})) findShift(position, pair, references);
     }
   }
 

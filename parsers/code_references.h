@@ -14,9 +14,10 @@ namespace asmopt {
 /// All numbers are positions in `Program::items`.
 struct CodeReference {
   enum class Kind : uint8_t {
-    Named,     // by a label, so the assembler keeps it right
-    Numeric,   // by a distance, which `offset` describes
-    Next,      // the plain result of `s_getpc`
+    Named,    // by a label, so the assembler keeps it right
+    Numeric,  // by a distance, which `offset` describes
+    Next,     // the plain result of `s_getpc`
+    Shifted,  // another reference plus a constant that others share, so it cannot be fixed; may lack a target
     External,  // a symbol that is not a label in this file's code
     Lost,      // it points at no instruction that is known
   };
@@ -31,6 +32,13 @@ struct CodeReference {
   CodeOffset offset;
 };
 
+/// One half of adding a constant to a pair that may hold the result of any of several `s_getpc`.
+struct AddressShift {
+  Reg source = 0;
+  bool completes = false;
+  std::map<uint32_t, uint32_t> results;  // for each reference in the source
+};
+
 struct CodeReferences {
   std::vector<uint64_t> addresses;  // from `layOut`
   std::vector<CodeReference> all;
@@ -39,6 +47,7 @@ struct CodeReferences {
   std::vector<uint32_t> at;
   /// For each step of arithmetic on the result of an `s_getpc`: that `s_getpc`'s reference.
   std::map<uint32_t, uint32_t> steps;
+  std::map<uint32_t, AddressShift> shifts;
   /// Instructions that use a label as a number in some other way, and the label.
   std::vector<std::pair<uint32_t, uint32_t>> looseUses;
 };

@@ -58,8 +58,9 @@ class Resolver {
     bool returns = false;
     bool called = false;
     bool frozen = false;           // its code depends on addresses in ways that are not understood
+    bool leaksLabel = false;       // the address of a label in it goes where it is not followed
     uint32_t lostJump = kNone;     // a jump that cannot be followed
-    uint32_t unknownJump = kNone;  // one that leaves, unless the function is frozen
+    uint32_t unknownJump = kNone;  // one that leaves, unless the function is frozen or leaks a label
   };
 
   Function& functionAt(uint32_t position) {
@@ -82,6 +83,8 @@ class Resolver {
       if (item.kind != ItemKind::Label) continue;
       Label& label = program_.labels[item.target];
       const auto found = draft_.declarations.find(label.name);
+      const bool isFunction = found != draft_.declarations.end() && found->second.function;
+      functions_.back().leaksLabel |= !isFunction && draft_.namesInData.contains(label.name);
       if (found == draft_.declarations.end()) continue;
       const Declaration& declared = found->second;
       if (!declared.kernel && !declared.function && (!declared.global || declared.object || runsOn)) continue;
@@ -171,7 +174,11 @@ class Resolver {
     bool leaves = set.unknown || set.returnAddress;
     for (const uint32_t index : set.references) {
       const CodeReference& reference = references_.all[index];
-      if (reference.kind == Kind::Lost) {
+      if (reference.kind == Kind::Shifted) {
+        functionAt(reference.base).frozen = true;
+        if (reference.target != kNone) pin(reference.base, reference.target);
+      }
+      if (reference.kind == Kind::Lost || (reference.kind == Kind::Shifted && reference.target == kNone)) {
         lose(position);
       } else if (reference.kind == Kind::External ||
                  (reference.kind != Kind::Next && calleeOf(reference) != nullptr)) {
@@ -206,7 +213,9 @@ class Resolver {
   void freezeAroundUnknownAddresses() {
     for (const uint32_t index : flow_.escaped) {
       const CodeReference& reference = references_.all[index];
-      if (reference.kind == Kind::Next || reference.kind == Kind::Numeric)
+      if (reference.kind == Kind::Named && calleeOf(reference) == nullptr)
+        functionAt(reference.target).leaksLabel = true;
+      if (reference.kind != Kind::External && reference.kind != Kind::Named)
         functionAt(reference.base).frozen = true;
     }
     std::set<uint32_t> hints;
@@ -228,7 +237,10 @@ class Resolver {
       if (reference.kind == Kind::Next) withGetPc.insert(&functionAt(reference.base));
     for (const auto& [position, label] : references_.looseUses) {
       if (items_[position].is(Trait::Prefetch)) continue;
-      if (label != kNone) labelOf({.kind = Kind::Named, .target = label});
+      if (const CodeReference named{.kind = Kind::Named, .target = label}; label != kNone) {
+        labelOf(named);
+        functionAt(label).leaksLabel |= calleeOf(named) == nullptr;
+      }
       pin(position, position);
       functionAt(position).frozen |= withGetPc.contains(&functionAt(position));
     }
@@ -265,7 +277,8 @@ class Resolver {
           static_cast<uint32_t>(index + 1 < functions_.size() ? functions_[index + 1].begin : items_.size());
       if (function.label != kNone && !function.returns && !function.called)
         program_.labels[function.label].kind = LabelKind::Kernel;
-      const uint32_t lost = std::min(function.lostJump, function.frozen ? function.unknownJump : kNone);
+      const uint32_t lost =
+          std::min(function.lostJump, function.frozen || function.leaksLabel ? function.unknownJump : kNone);
       if (function.frozen || lost != kNone) pin(function.begin, end - 1);
 
       uint32_t instructions = 0;

@@ -201,6 +201,17 @@ bool ItemBuilder::readData(std::string_view name, std::string_view operands) {
   return true;
 }
 
+void ItemBuilder::noteNamesInData(std::string_view name, std::string_view operands) {
+  const std::string& section = sections_[section_].name;
+  if (bytesPerValue(name) == 0 || section.starts_with(".debug") || section == ".eh_frame") return;
+  while (!operands.empty()) {
+    const std::string_view word = lex::takeName(operands);
+    if (word.empty()) operands.remove_prefix(1);
+    if (!word.empty() && !lex::isDigit(word.front()) && draft_.namesInData.size() < limits::kItems)
+      draft_.namesInData.emplace(word);
+  }
+}
+
 /// Cuts the statement into one for each operand.
 void ItemBuilder::readWords(std::string_view operands) {
   const Statement whole = source_.statements.back();

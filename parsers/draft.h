@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -40,8 +41,9 @@ struct Draft {
   std::vector<AddressOperand> addresses;  // by statement
   std::map<std::string, Declaration, std::less<>> declarations;
   std::vector<std::pair<uint32_t, uint32_t>>
-      measuredSpans;                              // statements whose size a count or condition read
-  std::map<uint32_t, std::string> opaqueReasons;  // by statement
+      measuredSpans;                               // statements whose size a count or condition read
+  std::set<std::string, std::less<>> namesInData;  // as in a jump table
+  std::map<uint32_t, std::string> opaqueReasons;   // by statement
 
   [[noreturn]] void fail(uint32_t statement, const std::string& cause, const char* at = nullptr) const {
     throw InputError(cause, source->locate(statement, at));

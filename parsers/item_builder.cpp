@@ -177,6 +177,7 @@ void ItemBuilder::evaluated() {
 }
 
 void ItemBuilder::directive(std::string_view name, std::string_view operands) {
+  noteNamesInData(name, operands);
   if (name == ".amdgcn_target") {
     const std::string_view triple = lex::takeQuoted(operands);
     useTarget(targetIdOf(triple), triple.data());

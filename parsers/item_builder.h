@@ -48,6 +48,7 @@ class ItemBuilder final : public StatementSink {
   bool readDeclaration(std::string_view name, std::string_view operands);
   bool readAlignment(std::string_view name, std::string_view operands);
   bool readData(std::string_view name, std::string_view operands);
+  void noteNamesInData(std::string_view name, std::string_view operands);
   void readWords(std::string_view operands);
   void readExchange(std::string_view operands);
 

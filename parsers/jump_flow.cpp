@@ -216,6 +216,16 @@ class Solver {
         escaped_.insert((member >> kFlagBits) - kFirstReference);
   }
 
+  uint32_t shifted(uint32_t set, const AddressShift& shift) {
+    uint32_t result = 0;
+    for (const uint32_t member : sets_[set]) {
+      const auto found = shift.results.find((member >> kFlagBits) - kFirstReference);
+      result = sets_.join(
+          result, found == shift.results.end() ? unknown_ : sets_.of(found->second + kFirstReference));
+    }
+    return result;
+  }
+
   void advance(State& state, uint32_t position) {
     const Instruction& item = items_[position];
     const uint64_t reads = pairsOf(item, &Operand::read) & followed_;
@@ -229,6 +239,11 @@ class Solver {
       });
       if (fromItsGetPc) result = reference == kNone ? held : sets_.of(reference + kFirstReference);
       if (!fromItsGetPc) escape(held);
+    } else if (const auto shift = references_.shifts.find(position); shift != references_.shifts.end()) {
+      const uint32_t held = state[slotOf(reads)];
+      escape(held);
+      if (writes == reads) result = held;
+      if (shift->second.completes) result = shifted(held, shift->second);
     } else if (item.is(Trait::GetPc)) {
       result = sets_.of(reference + kFirstReference);
     } else if (const uint64_t source = sourcePair(item)) {

@@ -273,6 +273,33 @@ TEST_CASE("a jump that cannot be followed pins its function and is listed") {
   CHECK(!itemOf(program, "s_trap").pinned);
 }
 
+TEST_CASE("a jump or call through a table of labels is not taken for a return") {
+  const std::string text = GENERATE(
+      "s_getpc_b64 s[0:1]\ns_add_i32 s2, a, 4\ns_add_u32 s0, s0, s2\ns_addc_u32 s1, s1, 0\n"
+      "s_add_u32 s0, s0, s9\ns_addc_u32 s1, s1, 0\ns_swappc_b64 s[30:31], s[0:1]\n",
+      ".rodata\n.quad a\n.text\ns_load_dwordx2 s[0:1], s[0:1], 0\ns_setpc_b64 s[0:1]\n");
+  Program program = parseText(".type f,@function\nf:\n" + text + "a: v_nop\ns_setpc_b64 s[30:31]\n");
+  CHECK(program.skipped.size() == 1);
+  CHECK(itemOf(program, "v_nop").pinned);
+}
+
+TEST_CASE("one constant added to several addresses is followed, and pins its function") {
+  Program program = parseText(R"(s_cbranch_scc1 b
+    s_getpc_b64 s[0:1]
+    s_branch sub
+    s_trap 1
+    b: s_getpc_b64 s[0:1]
+    s_branch sub
+    s_endpgm
+    sub: s_add_u32 s2, s0, 4
+    s_addc_u32 s3, s1, 0
+    s_setpc_b64 s[2:3])");
+  CHECK(targetsOf(program, "s_setpc").size() == 2);
+  CHECK(program.items[positionOf(program, "s_trap") - 1].kind == ItemKind::Label);
+  CHECK(itemOf(program, "s_trap").pinned);
+  CHECK(program.skipped.empty());
+}
+
 TEST_CASE("data read relative to the program counter pins its function") {
   Program program = parseText("s_getpc_b64 s[0:1]\ns_load_dword s2, s[0:1], 16\nv_nop\ns_endpgm\n.long 7\n");
   CHECK(itemOf(program, "v_nop").pinned);
