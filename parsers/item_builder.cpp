@@ -126,6 +126,8 @@ std::optional<int64_t> ItemBuilder::measure(uint32_t from, uint32_t to) {
 }
 
 void ItemBuilder::annotatedLine(const AnnotatedLine& line) {
+  if (annotations_.size() >= limits::kItems)
+    throw SyntaxError(fmt::format("more than {} annotations", limits::kItems), nullptr);
   if (auto annotation = readAnnotation(draft_, line)) annotations_.push_back(std::move(*annotation));
 }
 
