@@ -64,8 +64,7 @@ void prepareContext(const Program& program, PassContext& context) {
       context.toleratedGaps.emplace(gap.consumer->id, gap.producer != nullptr ? gap.producer->id : kNone,
                                     gap.rule->id);
 
-    const bool staysOpen = !context.policy.repair || gap.consumer->pinned ||
-                           (gap.remedy == Remedy::None && gap.producer != nullptr);
+    const bool staysOpen = gap.remedy != Remedy::None && (!context.policy.repair || gap.consumer->pinned);
     if (!staysOpen || gap.harmless) continue;
     const uint32_t from = gap.producer != nullptr ? blockOf(gap.producer) : to;
     if (from == to && std::less{}(gap.producer, gap.consumer)) {

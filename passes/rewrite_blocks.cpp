@@ -84,7 +84,8 @@ class BlockRewriter {
            std::ranges::any_of(itemsOf(program_, cfg_.blocks[block]), frozen)))
         continue;
       const uint64_t key = keyOf(block);
-      if (!context_.settledRegions.contains(key) && !rewriteBlock(block)) context_.settledRegions.insert(key);
+      if (context_.settledRegions.contains(key) || readsUnwaitedFill(block)) continue;
+      if (!rewriteBlock(block)) context_.settledRegions.insert(key);
     }
     if (copied_ == 0) return std::nullopt;
     copyUpTo(program_.items.size());
@@ -207,6 +208,19 @@ class BlockRewriter {
     return true;
   }
 
+  /// A read that may come too soon after a fill survives on timing, which a new order could take away.
+  [[nodiscard]] bool readsUnwaitedFill(uint32_t block) const {
+    const std::span<const Instruction> items = itemsOf(program_, cfg_.blocks[block]);
+    if (!hasFills_ || std::ranges::none_of(items, accessesLds)) return false;
+    HardwareState state = states_[block].value();
+    std::vector<Gap> gaps;
+    for (const Instruction& item : items) {
+      if (accessesLds(item)) state.findGaps(item, Footprint(item), gaps);
+      state.advance(item);
+    }
+    return std::ranges::any_of(gaps, [](const Gap& gap) { return gap.remedy == Remedy::None; });
+  }
+
   bool rewriteBlock(uint32_t block) {
     const Block& bounds = cfg_.blocks[block];
     const std::span<const Instruction> all = itemsOf(program_, bounds);
@@ -246,6 +260,7 @@ class BlockRewriter {
   std::vector<Loop> loops_;
   std::vector<const Loop*> loopOf_;  // the innermost
   std::vector<uint64_t> hashes_;
+  bool hasFills_ = std::ranges::any_of(program_.items, [](const Instruction& item) { return item.is(Trait::LdsFill); });
   std::vector<Instruction> out_;
   size_t copied_ = 0;  // items of the program that `out_` accounts for
 };

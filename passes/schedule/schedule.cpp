@@ -14,9 +14,9 @@ namespace {
 
 constexpr int64_t kStepsPerBudget = 1000;
 constexpr int64_t kDefaultBudget = 4'000;
-constexpr int64_t kSearchBudget = 60'000;
+constexpr int64_t kSearchBudget = 20'000;
 constexpr int64_t kColdLoopDivisor = 16;
-constexpr int64_t kMostStepsPerPair = 4000;  // small loops have few orders worth trying
+constexpr int64_t kMostStepsPerPair = 1500;  // small loops have few orders worth trying
 constexpr size_t kLeastNodes = 3;
 
 constexpr std::array kOptions{
@@ -24,7 +24,7 @@ constexpr std::array kOptions{
                "1: one list schedule per region; 2: a short search in loops; 3: a long one"},
     PassOption{"budget", 0, 0, 1'000'000'000,
                "thousands of search steps for a kernel's hottest loop, per round; 0 takes 4000 at effort 2 "
-               "and 60000 at effort 3"},
+               "and 20000 at effort 3"},
     PassOption{"margin", 10, 1, 1000,
                "the gain a loop needs to change, in tenths of a percent; other code needs three times that"},
 };

@@ -328,10 +328,13 @@ void CounterState::advance(const Instruction& next, const Footprint& footprint) 
 
 bool CounterState::join(const CounterState& other) {
   bool changed = false;
+  size_t next = 0;  // both lists are mostly in issue order, so each search starts where the last one ended
   for (const Pending& theirs : other.pending_) {
     Pending* partner = nullptr;
     size_t variants = 0;
-    for (Pending& ours : pending_) {
+    for (size_t tried = 0; tried < pending_.size(); ++tried) {
+      if (next >= pending_.size()) next = 0;
+      Pending& ours = pending_[next++];
       if (!sameDuty(ours, theirs)) continue;
       if ((opposites(ours.facts) & theirs.facts) != 0 && ++variants < kMostVariants) continue;
       partner = &ours;
@@ -366,7 +369,13 @@ bool CounterState::join(const CounterState& other) {
   return changed;
 }
 
+void CounterState::enterSubroutine() {
+  const RuleSet::SubroutineSummary& subroutines = rules_->subroutines();
+  if (subroutines.onlyComputes) std::erase_if(pending_, [&](const Pending& op) { return !subroutines.touches(op.regs); });
+}
+
 void CounterState::resume(const CounterState& atReturn) {
+  if (rules_->subroutines().onlyComputes) return forget(~uint64_t{0});
   // What the callees started is new. Of the caller's own operations, those remain that can survive them.
   CounterState after = atReturn;
   for (Pending& op : after.pending_) {

@@ -55,6 +55,8 @@ class CounterState {
   void findGaps(const Instruction& next, const Footprint& footprint, std::vector<Gap>& out) const;
   void advance(const Instruction& next, const Footprint& footprint);
   bool join(const CounterState& other);
+  /// Forgets what cannot matter to a subroutine.
+  void enterSubroutine();
   /// Continues after a call with known targets, given the state at their returns for all callers.
   void resume(const CounterState& atReturn);
 

@@ -43,11 +43,14 @@ class HardwareState {
     return sequence_.join(other.sequence_) || counters || hazards;
   }
 
-  /// Continues after a call with known targets. Hazards are short, so those at the returns stand for all
-  /// callers.
+  void enterSubroutine() {
+    counters_.enterSubroutine();
+    hazards_.enterSubroutine();
+  }
+  /// Continues after a call with known targets.
   void resume(const HardwareState& atReturn) {
     counters_.resume(atReturn.counters_);
-    hazards_ = atReturn.hazards_;
+    hazards_.resume(atReturn.hazards_);
     sequence_ = atReturn.sequence_;
   }
 

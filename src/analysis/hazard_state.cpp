@@ -204,6 +204,29 @@ void HazardState::advance(const Instruction& next, const Footprint& footprint) {
   if (!roles.first.empty()) recent_.push_back({&next, footprint, roles});
 }
 
+bool HazardState::mattersToSubroutines(const Recent& recent) const {
+  bool matters = false;
+  (recent.roles.first & rules_->subroutines().secondOf).forEach([&](RowIndex index) {
+    const RuleSet::Row& row = rules_->row(index);
+    matters |= rules_->distance(row, *recent.producer, rules_->policy().wmmaNops) > recent.elapsed(row.clock);
+  });
+  return matters;
+}
+
+void HazardState::enterSubroutine() {
+  std::erase_if(recent_, [this](const Recent& recent) { return !mattersToSubroutines(recent); });
+}
+
+void HazardState::resume(const HazardState& atReturn) {
+  // Of the caller's own hazards, only the returning jump is sure to have passed.
+  Instruction jump;
+  jump.traits = {Trait::Salu, Trait::Jump};
+  advance(jump, {});
+  HazardState started = atReturn;
+  std::erase_if(started.recent_, [](const Recent& recent) { return !recent.producer->inSubroutine; });
+  join(started);
+}
+
 bool HazardState::join(const HazardState& other) {
   bool changed = false;
   for (const Recent& theirs : other.recent_) {

@@ -18,10 +18,15 @@ class HazardState {
   /// Widens this state to cover `other` too. Returns true if anything changed.
   bool join(const HazardState& other);
 
-  /// Calls `visit(producer, distance)` for each instruction in reach.
+  /// Forgets what cannot matter to a subroutine.
+  void enterSubroutine();
+  /// Continues after a call with known targets.
+  void resume(const HazardState& atReturn);
+
+  /// Calls `visit(producer, distance)` for each instruction in reach; the distance grows with each clock.
   template <typename Visitor>
   void forEachRecent(const Visitor& visit) const {
-    for (const Recent& recent : recent_) visit(*recent.producer, recent.instructions);
+    for (const Recent& recent : recent_) visit(*recent.producer, recent.waitStates + recent.sureSlots + recent.sgprWrites);
   }
 
  private:
@@ -47,6 +52,8 @@ class HazardState {
 
   void checkRow(const Recent& recent, const RuleSet::Row& row, const Instruction& next,
                 std::vector<Gap>& out) const;
+
+  [[nodiscard]] bool mattersToSubroutines(const Recent& recent) const;
 
   const RuleSet* rules_;
   std::vector<Recent> recent_;

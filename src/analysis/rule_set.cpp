@@ -35,6 +35,18 @@ RuleSet::RuleSet(const Program& program, const Cfg& cfg, const Policy& policy)
   for (size_t at = 0; at < rows_.size(); ++at) {
     if (rows_[at].second.access == Access::Ignored) rowsWithoutOverlap_.add(static_cast<RowIndex>(at));
   }
+  for (const Block& block : cfg.blocks)
+    if (block.inSubroutine)
+      for (const Instruction& item : itemsOf(program, block)) summarize(item);
+}
+
+void RuleSet::summarize(const Instruction& inSubroutine) {
+  using enum Trait;
+  subroutines_.secondOf |= rolesOf(inSubroutine, Footprint(inSubroutine)).second;
+  subroutines_.onlyComputes &= !usesExpertMode_ && inSubroutine.sync == 0 && inSubroutine.kind != ItemKind::Opaque &&
+                               !inSubroutine.isAny({Vmem, Ds, Smem, Export, Wait, Call, Barrier, Message, Sleep, Getreg, End});
+  for (const Operand& operand : inSubroutine.operands())
+    for (Reg unit = operand.regs.first; unit < operand.regs.end(); ++unit) subroutines_.registers[unit] = true;
 }
 
 const RuleSet::Roles& RuleSet::rolesOf(const Instruction& instruction, const Footprint& footprint) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <cstdint>
 #include <vector>
 
@@ -29,10 +30,25 @@ class RuleSet {
     std::array<uint8_t, static_cast<size_t>(Clock::Count)> reach{};  // how long it stays a hazard
   };
 
+  /// What all the code behind calls with known targets can do. It keeps their entry states small, which
+  /// would otherwise gather the operations of every caller.
+  struct SubroutineSummary {
+    std::bitset<reg::kCount> registers;
+    RowSet secondOf;
+    bool onlyComputes = true;  // it neither starts nor waits for anything that a counter tracks
+
+    [[nodiscard]] bool touches(RegRange range) const {
+      for (Reg unit = range.first; unit < range.end(); ++unit)
+        if (registers[unit]) return true;
+      return false;
+    }
+  };
+
   RuleSet(const Program& program, const Cfg& cfg, const Policy& policy);
 
   [[nodiscard]] Target target() const { return program_->target; }
   [[nodiscard]] const Policy& policy() const { return policy_; }
+  [[nodiscard]] const SubroutineSummary& subroutines() const { return subroutines_; }
   [[nodiscard]] bool usesExpertMode() const { return usesExpertMode_; }
   [[nodiscard]] const Row& row(RowIndex index) const { return rows_[static_cast<size_t>(index)]; }
   /// The rows that can apply to two instructions that share no register.
@@ -52,6 +68,8 @@ class RuleSet {
   void report(Gap gap, std::vector<Gap>& out) const;
 
  private:
+  void summarize(const Instruction& inSubroutine);
+
   struct CachedRoles {
     Traits traits;
     RegFiles readFiles;
@@ -66,6 +84,7 @@ class RuleSet {
   std::vector<bool> hasWaits_;
   std::vector<Row> rows_;
   RowSet rowsWithoutOverlap_;
+  SubroutineSummary subroutines_;
   mutable std::vector<CachedRoles> cache_;  // a kernel has few distinct kinds of instruction
 };
 

@@ -93,7 +93,10 @@ void SequenceState::extendRun(const Instruction& next) {
 }
 
 void SequenceState::advance(const Instruction& next, const Footprint& footprint) {
-  if (next.kind == ItemKind::Label || next.kind == ItemKind::Boundary) return;
+  if (next.kind == ItemKind::Label || next.kind == ItemKind::Boundary) {
+    run_.afterBankSwitch = false;  // rule XC-SG-MSB is about two adjacent lines
+    return;
+  }
   if (next.is(Trait::SetBanks) && run_.last != nullptr) run_.afterBankSwitch = true;
   if (next.isAny({Trait::SetBanks, Trait::Clause, Trait::DelayAlu})) return;
   extendRun(next);

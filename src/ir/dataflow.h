@@ -23,6 +23,7 @@ template <typename Problem>
 std::vector<std::optional<typename Problem::State>> solveForward(const Cfg& cfg, Problem& problem) {
   using State = typename Problem::State;
   std::vector<std::optional<State>> atStart(cfg.blocks.size());
+  std::vector<std::optional<State>> atCall(cfg.subroutines.size());
   std::vector<std::optional<State>> atReturn(cfg.subroutines.size());
   std::vector<std::vector<uint32_t>> returnsTo(cfg.subroutines.empty() ? 0 : cfg.blocks.size());
   for (uint32_t index = 0; index < cfg.subroutines.size(); ++index)
@@ -61,12 +62,22 @@ std::vector<std::optional<typename Problem::State>> solveForward(const Cfg& cfg,
         if (widen(atReturn[callees], state)) changedReturns.insert(callees);
     if (block.callees != kNone) {
       const Subroutines& callees = cfg.subroutines[block.callees];
-      for (const uint32_t entry : callees.entries) reach(entry, state);
+      State atEntry = state;
+      if constexpr (requires { atEntry.enterSubroutine(); }) atEntry.enterSubroutine();
+      if (widen(atCall[block.callees], atEntry))
+        for (const uint32_t entry : callees.entries) reach(entry, atEntry);
       if (const std::optional<State>& returned = atReturn[block.callees]) problem.resume(state, *returned);
     }
     for (const uint32_t successor : block.successors) {
-      State onEdge = state;
-      if (problem.follow(index, successor, onEdge)) reach(successor, onEdge);
+      const auto pass = [&](State& onEdge) {
+        if (problem.follow(index, successor, onEdge)) reach(successor, onEdge);
+      };
+      if (successor == block.successors.back()) {
+        pass(state);
+      } else {
+        State copy = state;
+        pass(copy);
+      }
     }
   }
   return atStart;
