@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "analysis/finding.h"
+#include "analysis/gaps.h"
 #include "analysis/policy.h"
 #include "ir/program.h"
 #include "isa/timings.h"
@@ -48,6 +49,8 @@ struct PassContext {
 
 /// Records what the passes must know about the input as it was written. Call it once, before any pass.
 void prepareContext(const Program& program, PassContext& context);
+/// The same, given the result of `findGaps`.
+void prepareContext(const Program& program, const Cfg& cfg, std::span<const Gap> gaps, PassContext& context);
 
 struct Pass {
   std::string_view name;

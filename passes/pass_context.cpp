@@ -2,6 +2,7 @@
 
 #include "analysis/rule_set.h"
 #include "passes/pass.h"
+#include "passes/repair.h"
 
 namespace asmopt {
 namespace {
@@ -47,13 +48,19 @@ void freezePaths(const Program& program, const Cfg& cfg, const std::set<std::pai
 
 void prepareContext(const Program& program, PassContext& context) {
   const Cfg cfg = buildCfg(program);
+  prepareContext(program, cfg, findGaps(program, cfg, context.policy), context);
+}
+
+void prepareContext(const Program& program, const Cfg& cfg, std::span<const Gap> gaps, PassContext& context) {
+  // Then there is nothing to tolerate, to freeze or to insert.
+  if (gaps.empty()) return markRepaired(program, context, true, true);
   const RuleSet rules(program, cfg, context.policy);
   const auto blockOf = [&](const Instruction* item) {
     return cfg.blockAt(static_cast<uint32_t>(item - program.items.data()));
   };
 
   std::set<std::pair<uint32_t, uint32_t>> spans;
-  for (const Gap& gap : findGaps(program, cfg, context.policy)) {
+  for (const Gap& gap : gaps) {
     const uint32_t to = blockOf(gap.consumer);
     const Block& block = cfg.blocks[to];
     // Who writes no waits at all leaves them to us, and gets all that LLVM would insert. The xcnt waits of

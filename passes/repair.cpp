@@ -11,12 +11,15 @@
 #include "ir/build_instruction.h"
 #include "ir/fillers.h"
 #include "ir/wave_modes.h"
+#include "passes/code_hash.h"
 #include "passes/padder.h"
 
 namespace asmopt {
 namespace {
 
 constexpr int kMostRounds = 8;
+constexpr std::string_view kWaitsJob = "waits";
+constexpr std::string_view kNopsJob = "nops";
 
 struct Insertion {
   uint32_t position;  // goes before this item
@@ -156,13 +159,22 @@ constexpr std::array kNopOptions{PassOption{"coexecution", 1, 0, 1,
 
 }  // namespace
 
-bool insertWaits(Program& program, const PassContext& context) {
+void markRepaired(const Program& program, PassContext& context, bool waits, bool nops) {
+  if (waits) context.settledRegions.insert(programKey(program, kWaitsJob));
+  if (nops) context.settledRegions.insert(programKey(program, kNopsJob));
+}
+
+bool insertWaits(Program& program, PassContext& context) {
+  if (context.settledRegions.contains(programKey(program, kWaitsJob))) return false;
   const std::vector<Insertion> insertions = planInsertions(program, context, Scope::Counters);
   if (!insertions.empty()) applyInsertions(program, insertions);
+  markRepaired(program, context, true, false);
   return !insertions.empty();
 }
 
-bool insertNops(Program& program, const PassContext& context) {
+bool insertNops(Program& program, PassContext& context) {
+  if (context.settledRegions.contains(programKey(program, kNopsJob))) return false;
+  const bool hadAllWaits = context.settledRegions.contains(programKey(program, kWaitsJob));
   bool changed = false;
   for (int round = 0; round < kMostRounds; ++round) {
     const std::vector<Insertion> insertions = planInsertions(program, context, Scope::Hazards);
@@ -173,10 +185,11 @@ bool insertNops(Program& program, const PassContext& context) {
     const bool addedWaits = (addedWork || !program.target.isGfx9()) && insertWaits(program, context);
     if (!addedWork && !addedWaits) break;
   }
+  markRepaired(program, context, hadAllWaits, true);
   return changed;
 }
 
-void repairAll(Program& program, const PassContext& context) {
+void repairAll(Program& program, PassContext& context) {
   insertWaits(program, context);
   insertNops(program, context);
 }

@@ -6,12 +6,15 @@
 namespace asmopt {
 
 /// Inserts the missing waits. Returns whether anything changed.
-bool insertWaits(Program& program, const PassContext& context);
+bool insertWaits(Program& program, PassContext& context);
 
 /// Inserts the missing nops, and the waits that those in turn call for. Returns whether anything changed.
-bool insertNops(Program& program, const PassContext& context);
+bool insertNops(Program& program, PassContext& context);
 
 /// Both, for code that has few gaps or none.
-void repairAll(Program& program, const PassContext& context);
+void repairAll(Program& program, PassContext& context);
+
+/// Records that the program as it stands has no gap to close, which saves looking.
+void markRepaired(const Program& program, PassContext& context, bool waits, bool nops);
 
 }  // namespace asmopt

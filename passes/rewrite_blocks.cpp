@@ -1,11 +1,11 @@
 #include "passes/rewrite_blocks.h"
 
 #include <algorithm>
-#include <bit>
 #include <stdexcept>
 
 #include "analysis/block_facts.h"
 #include "analysis/hardware_flow.h"
+#include "passes/code_hash.h"
 #include "passes/exit_guard.h"
 #include "passes/region_bounds.h"
 #include "passes/region_score.h"
@@ -17,25 +17,6 @@ namespace {
 
 constexpr int kMostLoopRounds = 8;
 constexpr size_t kLoopContextRatio = 16;  // a smaller part of a loop is scored on its own
-
-uint64_t mix(uint64_t hash, uint64_t value) { return (std::rotl(hash, 23) ^ value) * 0x9e3779b97f4a7c15; }
-
-uint64_t hashOf(const Instruction& item) {
-  uint64_t hash = mix(item.traits.hash(), item.isFiller() ? 0 : item.signature);
-  if (item.is(Trait::Wait)) {
-    for (const Counter counter : allOf<Counter>()) hash = mix(hash, item.waits[counter]);
-  } else if (item.isFiller()) {
-    hash = mix(hash, item.imm);
-  }
-  for (const Operand& operand : item.operands()) hash = mix(hash, operand.regs.first);
-  return hash;
-}
-
-uint64_t hashOf(std::span<const Instruction> items) {
-  uint64_t hash = 0;
-  for (const Instruction& item : items) hash = mix(hash, hashOf(item));
-  return hash;
-}
 
 uint64_t hashOf(const HardwareState& state, const Backlog& backlog) {
   uint64_t hash = state.inMemoryRun() ? 1 : 0;
@@ -274,14 +255,14 @@ double requiredPercent(const Region& region, const Rewrite& rewrite) {
 
 bool rewriteBlocks(Program& program, PassContext& context, const Rewrite& rewrite) {
   // A whole program that this rewrite has settled needs no second look.
-  const uint64_t before = mix(hashOf(program.items), std::hash<std::string_view>{}(rewrite.name));
+  const uint64_t before = programKey(program, rewrite.name);
   if (context.settledRegions.contains(before)) return false;
   std::optional<std::vector<Instruction>> items = BlockRewriter(program, context, rewrite).run();
   if (items) {
     std::swap(program.items, *items);
     clearUnsafeReuseHints(program);
     repairAll(program, context);
-    if (mix(hashOf(program.items), std::hash<std::string_view>{}(rewrite.name)) != before) return true;
+    if (programKey(program, rewrite.name) != before) return true;
     std::swap(program.items, *items);  // the repair undid it all
   }
   context.settledRegions.insert(before);

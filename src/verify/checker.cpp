@@ -35,11 +35,9 @@ bool allowed(const Program& program, const Gap& gap) {
 
 class Checker {
  public:
-  Checker(const Program& program, const Policy& policy)
-      : program_(program), policy_(policy), cfg_(buildCfg(program)), paths_(program, cfg_, policy) {}
+  Checker(const Program& program, const Cfg& cfg, const Policy& policy) : program_(program), cfg_(cfg), paths_(program, cfg, policy) {}
 
-  std::vector<Finding> run() {
-    const std::vector<Gap> gaps = findGaps(program_, cfg_, policy_);
+  std::vector<Finding> run(std::span<const Gap> gaps) {
     for (auto first = gaps.begin(); first != gaps.end();) {
       const auto last =
           std::find_if(first, gaps.end(), [&](const Gap& gap) { return gap.consumer != first->consumer; });
@@ -157,8 +155,7 @@ class Checker {
   }
 
   const Program& program_;
-  const Policy& policy_;
-  Cfg cfg_;
+  const Cfg& cfg_;
   GapPaths paths_;
   std::vector<Finding> findings_;
   std::map<std::tuple<const Instruction*, Remedy, Counter, bool>, size_t> findingOfCause_;
@@ -176,7 +173,12 @@ std::map<std::tuple<uint32_t, Queue>, uint8_t> inFlight(const HardwareState& sta
 }  // namespace
 
 std::vector<Finding> checkProgram(const Program& program, const Policy& policy) {
-  return Checker(program, policy).run();
+  const Cfg cfg = buildCfg(program);
+  return checkProgram(program, cfg, findGaps(program, cfg, policy), policy);
+}
+
+std::vector<Finding> checkProgram(const Program& program, const Cfg& cfg, std::span<const Gap> gaps, const Policy& policy) {
+  return Checker(program, cfg, policy).run(gaps);
 }
 
 std::vector<Finding> findDisagreeingJoins(const Program& program, const Policy& policy) {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
 #include "analysis/finding.h"
+#include "analysis/gaps.h"
 #include "analysis/policy.h"
 #include "ir/program.h"
 
@@ -12,6 +14,9 @@ namespace asmopt {
 /// The program's missing waits and nops, grouped by cause, and its skipped code. In text order.
 /// Findings that an `allow=` annotation accepts are left out.
 std::vector<Finding> checkProgram(const Program& program, const Policy& policy);
+
+/// The same, given the result of `findGaps`.
+std::vector<Finding> checkProgram(const Program& program, const Cfg& cfg, std::span<const Gap> gaps, const Policy& policy);
 
 /// Remarks on the labels at which the paths that meet have different operations in flight.
 std::vector<Finding> findDisagreeingJoins(const Program& program, const Policy& policy);

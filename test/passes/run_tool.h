@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "driver/command_line.h"
+#include "driver/job.h"
+
+namespace asmopt::test {
+
+/// Runs the whole tool, validator included, on text.
+inline JobResult runTool(const std::string& text, std::vector<std::string> arguments) {
+  arguments.emplace_back("test.s");
+  return runJob(Plan(parseCommandLine(arguments)), "test.s", text);
+}
+
+}  // namespace asmopt::test
