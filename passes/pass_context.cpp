@@ -7,15 +7,31 @@
 namespace asmopt {
 namespace {
 
-/// Marks the blocks reached from `start` without going on through `stop`.
-std::vector<bool> reachable(const Cfg& cfg, uint32_t start, uint32_t stop,
-                            std::vector<uint32_t> Block::* edges) {
-  std::vector<bool> seen(cfg.blocks.size());
-  std::vector<uint32_t> stack{start};
+using Edges = std::vector<std::vector<uint32_t>>;
+
+/// The graph with calls and returns as edges. Each set of subroutines returns through a node of its own.
+Edges edgesThroughCalls(const Cfg& cfg) {
+  Edges edges;
+  for (const Block& block : cfg.blocks) edges.push_back(block.successors);
+  for (const Subroutines& callees : cfg.subroutines) {
+    std::vector<uint32_t> returnPoints;
+    for (const uint32_t caller : callees.callers) {
+      returnPoints.insert(returnPoints.end(), edges[caller].begin(), edges[caller].end());
+      edges[caller].insert(edges[caller].end(), callees.entries.begin(), callees.entries.end());
+    }
+    for (const uint32_t exit : callees.exits) edges[exit].push_back(static_cast<uint32_t>(edges.size()));
+    edges.push_back(std::move(returnPoints));
+  }
+  return edges;
+}
+
+/// Marks the nodes reached from those in `stack` without going on through `stop`.
+std::vector<bool> reachable(const Edges& edges, std::vector<uint32_t> stack, uint32_t stop) {
+  std::vector<bool> seen(edges.size());
   while (!stack.empty()) {
     const uint32_t at = stack.back();
     stack.pop_back();
-    for (const uint32_t next : cfg.blocks[at].*edges) {
+    for (const uint32_t next : edges[at]) {
       if (seen[next]) continue;
       seen[next] = true;
       if (next != stop) stack.push_back(next);
@@ -25,22 +41,24 @@ std::vector<bool> reachable(const Cfg& cfg, uint32_t start, uint32_t stop,
 }
 
 /// Freezes each block on a path across a gap, so that the distance across it cannot shrink.
-void freezePaths(const Program& program, const Cfg& cfg, const std::set<std::pair<uint32_t, uint32_t>>& spans,
+/// `spans` gives the consumers' blocks for each producer's block.
+void freezePaths(const Program& program, const Cfg& cfg, const std::map<uint32_t, std::set<uint32_t>>& spans,
                  PassContext& context) {
+  if (spans.empty()) return;
+  const Edges forward = edgesThroughCalls(cfg);
+  Edges backward(forward.size());
+  for (uint32_t from = 0; from < forward.size(); ++from)
+    for (const uint32_t to : forward[from]) backward[to].push_back(from);
+
   std::vector<bool> frozen(cfg.blocks.size());
-  for (const auto& [from, to] : spans) {
-    frozen[from] = frozen[to] = true;
-    const std::vector<bool> after = reachable(cfg, from, from, &Block::successors);
-    const std::vector<bool> before = reachable(cfg, to, from, &Block::predecessors);
-    for (size_t index = 0; index < frozen.size(); ++index)
-      if (after[index] && before[index]) frozen[index] = true;
+  for (const auto& [from, ends] : spans) {
+    const std::vector<bool> after = reachable(forward, {from}, from);
+    const std::vector<bool> before = reachable(backward, {ends.begin(), ends.end()}, from);
+    for (uint32_t index = 0; index < frozen.size(); ++index)
+      if ((after[index] && before[index]) || index == from || ends.contains(index)) frozen[index] = true;
   }
-  // Calls on such a path run their subroutines.
-  const bool anyCall = std::ranges::any_of(cfg.subroutines, [&](const Subroutines& callees) {
-    return std::ranges::any_of(callees.callers, [&](uint32_t caller) { return frozen[caller]; });
-  });
   for (size_t index = 0; index < frozen.size(); ++index)
-    if (frozen[index] || (anyCall && cfg.blocks[index].inSubroutine))
+    if (frozen[index])
       for (const Instruction& item : itemsOf(program, cfg.blocks[index])) context.frozenItems.insert(item.id);
 }
 
@@ -59,7 +77,7 @@ void prepareContext(const Program& program, const Cfg& cfg, std::span<const Gap>
     return cfg.blockAt(static_cast<uint32_t>(item - program.items.data()));
   };
 
-  std::set<std::pair<uint32_t, uint32_t>> spans;
+  std::map<uint32_t, std::set<uint32_t>> spans;
   for (const Gap& gap : gaps) {
     const uint32_t to = blockOf(gap.consumer);
     const Block& block = cfg.blocks[to];
@@ -77,7 +95,7 @@ void prepareContext(const Program& program, const Cfg& cfg, std::span<const Gap>
     if (from == to && std::less{}(gap.producer, gap.consumer)) {
       context.frozenItems.insert(gap.consumer->id);
     } else {
-      spans.emplace(from, to);
+      spans[from].insert(to);
     }
   }
   freezePaths(program, cfg, spans, context);

@@ -179,6 +179,28 @@ class Job {
     timer_.finished("print");
   }
 
+  [[nodiscard]] bool runs(const Pass& pass) const {
+    return std::ranges::any_of(plan_.pipeline,
+                               [&](const Step& step) { return step.pass->name == pass.name; });
+  }
+
+  /// One search for gaps serves the report and the passes. `repairsAll` says whether they will close them
+  /// all.
+  std::vector<Finding> prepare(const Program& program, PassContext& context, bool& repairsAll) {
+    const Cfg cfg = buildCfg(program);
+    const std::vector<Gap> gaps = findGaps(program, cfg, plan_.policy);
+    prepareContext(program, cfg, gaps, context);
+    repairsAll =
+        runs(kInsertWaitsPass) && runs(kInsertNopsPass) && std::ranges::none_of(gaps, [](const Gap& gap) {
+          return gap.remedy == Remedy::None || gap.consumer->pinned || gap.consumer->glued ||
+                 !gap.consumer->isInstruction();
+        });
+    std::vector<Finding> findings = checkProgram(program, cfg, gaps, plan_.policy);
+    selection_.dropFindingsOutside(findings);
+    timer_.finished("check");
+    return findings;
+  }
+
   /// Returns whether any pass changed the program.
   bool runPasses(Program& program, PassContext& context, bool estimateRepaired) {
     bool changed = false;
@@ -198,8 +220,6 @@ class Job {
       dumpIfAsked(options_.printAfter, "after", pass, round, program);
     };
     if (options_.inputs.size() == 1) context.progress = showProgress;
-    prepareContext(program, context);
-    timer_.finished("prepare");
     if (!runPipeline(plan_.pipeline, program, context, {before, after}))
       result_.remark = fmt::format("still improving after {} rounds", kMostRounds);
     return changed;
@@ -209,25 +229,27 @@ class Job {
   std::string transform(const Program& input) {
     const bool hasPasses = !plan_.pipeline.empty();
     const bool hasReport = options_.report != ReportFormat::None;
-    std::vector<Finding> gaps =
-        hasPasses || hasReport || options_.werror ? findingsOf(input) : std::vector<Finding>();
-    const bool hasGaps =
-        std::ranges::any_of(gaps, [](const Finding& gap) { return gap.rule != kNotAnalysed; });
     const bool wantsLoops = hasReport || (hasPasses && !options_.quiet);
-
     PassContext context{plan_.policy, timings_, options_.remarks};
     Program copy;
-    bool changed = false;
+    std::vector<Finding> gaps;
+    bool repairsAll = true;
     if (hasPasses) {
       copy = input;
       selection_.pinTheRest(copy);
-      changed = runPasses(copy, context, wantsLoops && hasGaps && plan_.policy.repair);
+      gaps = prepare(copy, context, repairsAll);
+    } else if (hasReport || options_.werror) {
+      gaps = findingsOf(input);
     }
+    const auto isGap = [](const Finding& finding) { return finding.rule != kNotAnalysed; };
+    const bool hasGaps = std::ranges::any_of(gaps, isGap);
+    const bool changed = hasPasses && runPasses(copy, context, wantsLoops && hasGaps && plan_.policy.repair);
     const Program& result = hasPasses ? copy : input;
 
     if (changed) report_.changes = countChanges(input, result);
     if (changed && hasGaps && plan_.policy.repair) {
-      std::vector<Finding> left = findingsOf(result);
+      std::vector<Finding> left = repairsAll ? gaps : findingsOf(result);
+      if (repairsAll) std::erase_if(left, isGap);
       report_.repaired = without(std::move(gaps), left);
       gaps = std::move(left);
     }
@@ -253,10 +275,6 @@ class Job {
           {Severity::Error, "", error.where(), fmt::format("the result does not parse: {}", error.what())}};
     }
     timer_.finished("parse result");
-    const auto runs = [&](const Pass& pass) {
-      return std::ranges::any_of(plan_.pipeline,
-                                 [&](const Step& step) { return step.pass->name == pass.name; });
-    };
     // The validator sees no selection, so it would take a gap outside of it for one that we missed.
     const bool repairsAll = selection_.choosesAll();
     return validateExpanded(

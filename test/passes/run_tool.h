@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "driver/command_line.h"
 #include "driver/job.h"
+#include "driver/options.h"
 
 namespace asmopt::test {
 
