@@ -182,7 +182,7 @@ def summary(name: str, totals: Totals) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
                                      epilog=flags_for.__doc__)
-    parser.add_argument("tool", type=Path, help="the rocm-asm-opt binary")
+    parser.add_argument("tool", help="the rocm-asm-opt binary")
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--flag", action="append", default=[], help="an assembler flag, as --flag=-mcpu=gfx942")
     parser.add_argument("--tool-flag", action="append", default=[], help="for the optimizing run, as --tool-flag=-O3")

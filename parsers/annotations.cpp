@@ -139,9 +139,11 @@ class Applier {
         draft_.program.allowedRules.emplace(item.statement, rule);
       if (item.isFiller() && item.statement != annotation.host) continue;
       item.sync |= annotation.sync;
-      // An access to several buffers may overlap any. The innermost annotation comes first, and wins.
-      if (annotation.buffers.size() == 1 && item.ldsBuffer == 0)
-        item.ldsBuffer = buffers_[annotation.buffers[0]];
+      for (const std::string& buffer : annotation.buffers) {
+        // An access to several buffers may overlap any.
+        const auto known = buffersByStatement_.try_emplace(item.statement, buffers_[buffer]).first;
+        item.ldsBuffer = known->second = known->second == buffers_[buffer] ? known->second : 0;
+      }
     }
   }
 
@@ -198,6 +200,7 @@ class Applier {
   Draft& draft_;
   Source& source_;
   std::map<std::string, uint16_t> buffers_;
+  std::map<uint32_t, uint16_t> buffersByStatement_;
   std::vector<Instruction> fences_;
   std::vector<std::pair<uint32_t, bool>> switches_;  // where, and whether it turns off
 };
@@ -226,11 +229,7 @@ void applyAnnotations(Draft& draft, std::span<const Annotation> annotations) {
   if (annotations.empty()) return;
   Applier applier(draft, annotations);
   for (const Annotation& annotation : annotations) applier.mark(annotation);
-  // Later lines lie further in, except that a call's line is reported after its body.
-  std::vector<const Annotation*> order;
-  for (const Annotation& annotation : annotations) order.push_back(&annotation);
-  std::ranges::sort(order, std::greater(), &Annotation::host);
-  for (const Annotation* annotation : order) applier.attach(*annotation);
+  for (const Annotation& annotation : annotations) applier.attach(annotation);
   applier.finish();
 }
 

@@ -259,6 +259,15 @@ class Resolver {
            mayUseProgramCounter(draft_.source->wordAt(item.statement), program_.target);
   }
 
+  /// Whether the bytes after an opaque item may belong to the same instruction.
+  [[nodiscard]] bool mayBeUnfinished(const Instruction& item, const Instruction& next) const {
+    const StatementKind kind = draft_.source->statements[item.statement].kind;
+    if (kind != StatementKind::Word || item.signature == 0)
+      return kind != StatementKind::Instruction && !next.isInstruction();
+    const std::u32string first(1, draft_.source->wordAt(item.statement));
+    return 4 * wordsInInstruction(first, program_.target) > item.sizeBytes;
+  }
+
   void applyOpaqueItems() {
     for (uint32_t position = 0; position < items_.size(); ++position) {
       const Instruction& item = items_[position];
@@ -266,6 +275,9 @@ class Resolver {
       if (item.is(Trait::Prefetch) && item.is(Trait::Smem) && !addressSource(item))
         addPrefetch(position, position);
       if (item.kind == ItemKind::Opaque && mayUseAddresses(item)) lose(position);
+      if (item.kind == ItemKind::Opaque && position + 1 < items_.size() &&
+          mayBeUnfinished(item, items_[position + 1]))
+        items_[position + 1].pinned = true;
       if (item.is(Trait::Jump) && references_.at[position] == kNone && !addressSource(item)) lose(position);
     }
   }

@@ -226,7 +226,7 @@ ds_read_b32 v8, v0  // [asm-opt] asm-opt: off
   CHECK(read(2).sync == (kSyncLds | kSyncVmem));
   CHECK(read(4).ldsBuffer == 0);
   CHECK(read(5).ldsBuffer == read(1).ldsBuffer);
-  CHECK(read(6).ldsBuffer == read(2).ldsBuffer);
+  CHECK(read(6).ldsBuffer == 0);
   CHECK(program.allowedRules ==
         std::multimap<uint32_t, std::string>{{read(5).id, "wait-vm"}, {read(6).id, "wait-vm"}});
   CHECK((!read(6).pinned && read(7).pinned && !read(8).pinned));

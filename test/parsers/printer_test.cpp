@@ -320,6 +320,11 @@ TEST_CASE("padding that places an entry point keeps its size") {
   CHECK(!itemOf(free, "s_trap").pinned);
 }
 
+TEST_CASE("nothing is put inside an instruction that is written in pieces") {
+  for (const char* text : {".long 0xBE8000FF\n.long far\n", ".short 1\n.short 0xBF80\n"})
+    CHECK(parseText(text).items.at(1).pinned);
+}
+
 TEST_CASE("padding and tables are not code") {
   const Program program =
       parseText("s_endpgm\ntable: .long 1, 0xffffffff\n.byte 3\n.p2alignl 6, 0xbf800000\n.fill 8, 4, 0\n");
