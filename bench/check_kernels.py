@@ -20,6 +20,7 @@ import tempfile
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 CHECKS = ("same", "expand", "optimize", "judge")
 LISTED_WORDS = re.compile(r"// [0-9A-F]{12}:((?: [0-9A-F]{8}\b)+)")
@@ -54,11 +55,12 @@ class Kernel:
         self.flags = [f"-I{path.parent}", *flags]
         stated = STATED_CHIP.search(self.text)
         given = [flag.removeprefix("-mcpu=") for flag in flags if flag.startswith("-mcpu=")]
-        self.chip, *features = (stated[1] if stated else given[-1] if given else "").split(":")
-        self.chip = {"gfx940": "gfx942", "gfx941": "gfx942"}.get(self.chip, self.chip)
+        target: str = stated[1] if stated else given[-1] if given else ""
+        chip, *features = target.split(":")
+        self.chip = {"gfx940": "gfx942", "gfx941": "gfx942"}.get(chip, chip)
         self.assembler_flags = [flag for flag in self.flags if not flag.startswith("-mcpu=")]
         self.assembler_flags += [f"-mattr={feature[-1]}{feature[:-1]}" for feature in features]
-        self.report: dict = {}
+        self.report: dict[str, Any] = {}
 
     def assemble(self, text: str, name: str) -> Path | None:
         """LLVM 22 has dropped gfx940 and gfx941, whose code is gfx942's."""

@@ -12,9 +12,7 @@
 namespace asmopt {
 namespace {
 
-bool isOneOf(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
+using lex::isOneOf;
 
 /// The size of one operand of a data directive, or 0 for any other directive.
 uint64_t bytesPerValue(std::string_view name) {

@@ -14,9 +14,7 @@
 namespace asmopt {
 namespace {
 
-using Names = std::initializer_list<std::string_view>;
-
-bool isOneOf(std::string_view name, Names names) { return std::ranges::find(names, name) != names.end(); }
+using lex::isOneOf;
 
 bool mentionsAnnotation(std::string_view text) {
   const auto holds = [text](std::string_view word) {

@@ -1,6 +1,7 @@
 // Finds where a line's code and comments begin and end.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -85,6 +86,10 @@ std::string_view takeSymbol(std::string_view& text);
 void expectEnd(std::string_view text);
 
 std::string lowerCase(std::string_view text);
+
+inline bool isOneOf(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
 
 }  // namespace lex
 }  // namespace asmopt

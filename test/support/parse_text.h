@@ -11,7 +11,7 @@ namespace asmopt::test {
 
 /// `mcpu` is a target id such as `gfx942` or `gfx90a:xnack-`.
 inline Program parseText(std::string_view text, std::string_view mcpu = "gfx942") {
-  return parseProgram(std::string(text), "test.s", {.target = parseTargetId(mcpu).value()});
+  return parseProgram(std::string(text), "test.s", {.target = parseTargetId(mcpu)});
 }
 
 inline std::string printText(const Program& program, Annotate annotate = Annotate::None) {
