@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <set>
 #include <span>
 #include <string>
@@ -30,6 +31,8 @@ struct PassOption {
 /// A value for every option of a pass.
 using PassOptions = std::map<std::string, int64_t, std::less<>>;
 
+struct ProgramAnalysis;
+
 /// What the passes of one run over one file share.
 struct PassContext {
   Policy policy;
@@ -45,6 +48,7 @@ struct PassContext {
   std::unordered_set<uint32_t> frozenItems;
   /// Hashes of regions that a pass has tried and could not improve, so that a later round skips them.
   std::unordered_set<uint64_t> settledRegions;
+  std::shared_ptr<const ProgramAnalysis> analysis;  // see `analyse`
 };
 
 /// Records what the passes must know about the input as it was written. Call it once, before any pass.

@@ -1,6 +1,7 @@
 // Keeps the order and rebuilds the waits and nops: each wait sinks to the first instruction that needs it,
 // with the loosest count that keeps the input's promises, and what nothing needs is dropped.
 #include <algorithm>
+#include <numeric>
 
 #include "passes/rewrite_blocks.h"
 #include "passes/schedule/order_model.h"
@@ -17,11 +18,15 @@ bool hasPadding(std::span<const Instruction> items) {
 /// One version splits a wait wherever a later one could stall less; the other never has more waits than the
 /// input.
 std::vector<Proposal> propose(const Region& region) {
+  Order written(region.graph.size());
+  std::iota(written.begin(), written.end(), 0);
+  const auto waits = [](const Instruction& item) { return item.is(Trait::Wait); };
+  if (std::ranges::none_of(region.items, waits)) return {{written, {}}};
   const OrderModel model(region);
   OrderRun run(model);
-  std::vector<Proposal> proposals{run.propose(model.writtenOrder(), /*asWritten=*/true)};
+  std::vector<Proposal> proposals{run.propose(written, /*asWritten=*/true)};
   if (proposals.front().earlyWaits.empty()) return proposals;
-  Proposal split = run.propose(model.writtenOrder());
+  Proposal split = run.propose(written);
   if (split.earlyWaits.size() != proposals.front().earlyWaits.size()) proposals.push_back(std::move(split));
   return proposals;
 }

@@ -26,16 +26,10 @@ struct Insertion {
   Pad pad;            // with no traits if the cause needs a working instruction
 };
 
-bool tolerated(const PassContext& context, const Gap& gap) {
-  if (context.policy.repair && !gap.harmless) return false;
-  return context.toleratedGaps.contains(
-      {gap.consumer->id, gap.producer != nullptr ? gap.producer->id : kNone, gap.rule->id});
-}
-
 std::vector<Insertion> planInsertions(const Program& program, const PassContext& context, Scope scope) {
   const Cfg cfg = buildCfg(program);
   const RuleSet rules(program, cfg, context.policy);
-  Padder padder([&context](const Gap& gap) { return tolerated(context, gap); });
+  Padder padder([&context](const Gap& gap) { return isTolerated(gap, context); });
   std::vector<std::vector<Insertion>> byBlock(cfg.blocks.size());
   std::vector<const Instruction*> group;
   std::vector<Pad> pads;
@@ -159,6 +153,12 @@ constexpr std::array kNopOptions{PassOption{"coexecution", 1, 0, 1,
 
 }  // namespace
 
+bool isTolerated(const Gap& gap, const PassContext& context) {
+  if (context.policy.repair && !gap.harmless) return false;
+  return context.toleratedGaps.contains(
+      {gap.consumer->id, gap.producer != nullptr ? gap.producer->id : kNone, gap.rule->id});
+}
+
 void markRepaired(const Program& program, PassContext& context, bool waits, bool nops) {
   if (waits) context.settledRegions.insert(programKey(program, kWaitsJob));
   if (nops) context.settledRegions.insert(programKey(program, kNopsJob));
@@ -187,11 +187,6 @@ bool insertNops(Program& program, PassContext& context) {
   }
   markRepaired(program, context, hadAllWaits, true);
   return changed;
-}
-
-void repairAll(Program& program, PassContext& context) {
-  insertWaits(program, context);
-  insertNops(program, context);
 }
 
 const Pass kInsertWaitsPass{.name = "insert-waits",

@@ -11,8 +11,8 @@ bool insertWaits(Program& program, PassContext& context);
 /// Inserts the missing nops, and the waits that those in turn call for. Returns whether anything changed.
 bool insertNops(Program& program, PassContext& context);
 
-/// Both, for code that has few gaps or none.
-void repairAll(Program& program, PassContext& context);
+/// Whether the gap is one of the input's own that is to stay open.
+bool isTolerated(const Gap& gap, const PassContext& context);
 
 /// Records that the program as it stands has no gap to close, which saves looking.
 void markRepaired(const Program& program, PassContext& context, bool waits, bool nops);

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "analysis/block_facts.h"
-#include "analysis/hardware_flow.h"
 #include "passes/code_hash.h"
 #include "passes/exit_guard.h"
+#include "passes/program_analysis.h"
 #include "passes/region_bounds.h"
 #include "passes/region_score.h"
 #include "passes/repair.h"
@@ -30,11 +29,10 @@ uint64_t hashOf(const HardwareState& state, const Backlog& backlog) {
   return hash;
 }
 
-Code codeOf(std::span<const Instruction> items) {
-  Code code;
-  for (const Instruction& item : items)
-    if (item.isInstruction()) code.push_back(&item);
-  return code;
+bool isSameLine(const Instruction* one, const Instruction* other) {
+  if (one == other) return true;
+  return one->isFiller() && one->traits == other->traits &&
+         (one->is(Trait::Wait) ? one->waits == other->waits : one->imm == other->imm);
 }
 
 class BlockRewriter {
@@ -43,29 +41,26 @@ class BlockRewriter {
       : program_(program),
         context_(context),
         rewrite_(rewrite),
-        cfg_(buildCfg(program)),
-        rules_(program, cfg_, context.policy),
-        states_(solveHardware(program, cfg_, rules_, {})),
-        backlogs_(backlogAtBlockStarts(program, cfg_)),
-        facts_(findBlockFacts(program, cfg_)),
-        loops_(findLoops(program, cfg_)),
-        loopOf_(cfg_.blocks.size()) {
-    for (const Block& block : cfg_.blocks) hashes_.push_back(hashOf(itemsOf(program, block)));
-    for (const Loop& loop : loops_)
-      for (uint32_t block = loop.head; block <= loop.tail; ++block)
-        if (loopOf_[block] == nullptr) loopOf_[block] = &loop;
-  }
+        known_(analyse(program, context)),
+        cfg_(known_.cfg) {}
 
   /// The new item list, or nothing if no region changed.
   std::optional<std::vector<Instruction>> run() {
+    size_t outsideLoops = 0;  // working instructions so far in this kernel
     for (uint32_t block = 0; block < cfg_.blocks.size(); ++block) {
+      if (cfg_.blocks[block].function == block) outsideLoops = 0;
+      if (known_.loopOf[block] == nullptr) {
+        if (outsideLoops >= rewrite_.mostOutsideLoops) continue;
+        outsideLoops += static_cast<size_t>(
+            std::ranges::count_if(itemsOf(program_, cfg_.blocks[block]), &Instruction::isWork));
+      }
       const auto frozen = [this](const Instruction& item) { return context_.frozenItems.contains(item.id); };
-      if (facts_[block].nearOpaque || !cfg_.blocks[block].reached ||
+      if (known_.facts[block].nearOpaque || !cfg_.blocks[block].reached ||
           (!context_.frozenItems.empty() &&
            std::ranges::any_of(itemsOf(program_, cfg_.blocks[block]), frozen)))
         continue;
       const uint64_t key = keyOf(block);
-      if (context_.settledRegions.contains(key) || readsUnwaitedFill(block)) continue;
+      if (context_.settledRegions.contains(key) || known_.readsUnwaitedFill[block]) continue;
       if (!rewriteBlock(block)) context_.settledRegions.insert(key);
     }
     if (copied_ == 0) return std::nullopt;
@@ -75,7 +70,7 @@ class BlockRewriter {
 
  private:
   [[nodiscard]] uint64_t hashAhead(uint32_t block, int depth) const {
-    uint64_t hash = hashes_[block];
+    uint64_t hash = known_.blockHashes[block];
     if (depth < ExitGuard::kDepth)
       for (const uint32_t next : cfg_.blocks[block].successors) hash = mix(hash, hashAhead(next, depth + 1));
     return hash;
@@ -84,9 +79,9 @@ class BlockRewriter {
   /// Covers all that the result for a block depends on.
   [[nodiscard]] uint64_t keyOf(uint32_t block) const {
     uint64_t key = mix(std::hash<std::string_view>{}(rewrite_.name), block);
-    key = mix(mix(key, hashAhead(block, 0)), hashOf(states_[block].value(), backlogs_[block]));
-    if (const Loop* loop = loopOf_[block])
-      for (const uint32_t member : loop->trip) key = mix(key, hashes_[member]);
+    key = mix(mix(key, hashAhead(block, 0)), hashOf(known_.states[block].value(), known_.backlogs[block]));
+    if (const Loop* loop = known_.loopOf[block])
+      for (const uint32_t member : loop->trip) key = mix(key, known_.blockHashes[member]);
     return key;
   }
 
@@ -104,17 +99,17 @@ class BlockRewriter {
     for (const uint32_t before : loop.predecessors) {
       if (before == block) continue;
       if (loop.entry != EntryKind::None || cfg_.blocks[before].callees != kNone)
-        return states_[block].value();
-      HardwareState state = states_[before].value();
+        return known_.states[block].value();
+      HardwareState state = known_.states[before].value();
       for (const Instruction& item : itemsOf(program_, cfg_.blocks[before])) state.advance(item);
       joined ? void(joined->join(state)) : void(joined = state);
     }
-    return joined.value_or(states_[block].value());
+    return joined.value_or(known_.states[block].value());
   }
 
   [[nodiscard]] std::optional<LoopContext> loopAround(uint32_t block,
                                                       std::span<const Instruction> region) const {
-    const Loop* loop = loopOf_[block];
+    const Loop* loop = known_.loopOf[block];
     if (loop == nullptr || !std::ranges::binary_search(loop->trip, block) ||
         loop->instructions > kLoopContextRatio * region.size())
       return std::nullopt;
@@ -144,9 +139,9 @@ class BlockRewriter {
                      HardwareState& state) {
     const HardwareState entry = state;
     const DependenceGraph graph(items, surroundings);
-    const Loop* loop = loopOf_[block];
+    const Loop* loop = known_.loopOf[block];
     const Region region{program_,
-                        rules_,
+                        known_.rules,
                         context_.timings,
                         items,
                         surroundings,
@@ -159,7 +154,7 @@ class BlockRewriter {
     if (proposals.empty()) return false;
 
     std::optional<HardwareState> writtenExit;
-    if (facts_[block].functionHasPinned && !program_.target.isGfx9()) {
+    if (known_.facts[block].functionHasPinned && !program_.target.isGfx9()) {
       writtenExit = entry;
       for (const Instruction& item : items) writtenExit->advance(item);
     }
@@ -167,15 +162,19 @@ class BlockRewriter {
     const LookAhead lookAhead = [&guard](const HardwareState& at, const Instruction& end,
                                          std::vector<Gap>& out) { guard.findGaps(at, end, out); };
     const std::optional<LoopContext> around = loopAround(block, items);
-    const Score written = scoreCode(region, codeOf(items), around);
+    const Code writtenCode = codeOf(items);
+    std::optional<Score> written;
 
     std::optional<std::pair<Score, BuiltRegion>> best;
     for (const Proposal& proposal : proposals) {
       if (!graph.allows(proposal.order)) throw std::logic_error("a scheduler broke a dependence");
       HardwareState exit = entry;
       BuiltRegion built = build(block, region, proposal, lookAhead, exit);
-      const Score score = scoreCode(region, built.code(), around);
-      if (!earnsItsPlace(score, written, region, rewrite_) || (best && best->first.key() <= score.key()) ||
+      const Code code = built.code();
+      if (std::ranges::equal(code, writtenCode, isSameLine)) continue;
+      if (!written) written = scoreCode(region, writtenCode, around);
+      const Score score = scoreCode(region, code, around);
+      if (!earnsItsPlace(score, *written, region, rewrite_) || (best && best->first.key() <= score.key()) ||
           (rewrite_.acceptance == Acceptance::Always && !built.reordered))
         continue;
       best.emplace(score, std::move(built));
@@ -189,27 +188,15 @@ class BlockRewriter {
     return true;
   }
 
-  /// A read that may come too soon after a fill survives on timing, which a new order could take away.
-  [[nodiscard]] bool readsUnwaitedFill(uint32_t block) const {
-    const std::span<const Instruction> items = itemsOf(program_, cfg_.blocks[block]);
-    if (!hasFills_ || std::ranges::none_of(items, accessesLds)) return false;
-    HardwareState state = states_[block].value();
-    std::vector<Gap> gaps;
-    for (const Instruction& item : items) {
-      if (accessesLds(item)) state.findGaps(item, Footprint(item), gaps);
-      state.advance(item);
-    }
-    return std::ranges::any_of(gaps, [](const Gap& gap) { return gap.remedy == Remedy::None; });
-  }
-
   bool rewriteBlock(uint32_t block) {
     const Block& bounds = cfg_.blocks[block];
     const std::span<const Instruction> all = itemsOf(program_, bounds);
     const auto regions = findRegions(program_, cfg_, block);
     const bool selfLoop = std::ranges::count(bounds.successors, block) > 0;
-    HardwareState state = states_[block].value();
-    Surroundings surroundings{program_.target, backlogs_[block], true, facts_[block].storeReachesBarrier,
-                              facts_[block].storeFollowsBarrier};
+    HardwareState state = known_.states[block].value();
+    Surroundings surroundings{program_.target, known_.backlogs[block], true,
+                              known_.facts[block].storeReachesBarrier,
+                              known_.facts[block].storeFollowsBarrier};
 
     bool changed = false;
     const Instruction* stateAt = all.data();
@@ -220,7 +207,7 @@ class BlockRewriter {
       for (; backlogAt != items.data(); ++backlogAt) surroundings.backlog.advance(*backlogAt, program_);
       const std::span<const Instruction> before{all.data(), items.data()};
       const std::span<const Instruction> after = all.subspan(before.size() + items.size());
-      surroundings.sccLiveOut = sccLiveBefore(after, facts_[block].sccLiveOut);
+      surroundings.sccLiveOut = sccLiveBefore(after, known_.facts[block].sccLiveOut);
       surroundings.cyclic =
           selfLoop && after.empty() && std::ranges::none_of(before, &Instruction::isInstruction);
       if (!rewriteRegion(block, items, surroundings, state)) continue;
@@ -233,15 +220,8 @@ class BlockRewriter {
   Program& program_;
   PassContext& context_;
   const Rewrite& rewrite_;
-  Cfg cfg_;
-  RuleSet rules_;
-  BlockStates states_;
-  std::vector<Backlog> backlogs_;
-  std::vector<BlockFacts> facts_;
-  std::vector<Loop> loops_;
-  std::vector<const Loop*> loopOf_;  // the innermost
-  std::vector<uint64_t> hashes_;
-  bool hasFills_ = std::ranges::any_of(program_.items, [](const Instruction& item) { return item.is(Trait::LdsFill); });
+  const ProgramAnalysis& known_;
+  const Cfg& cfg_;
   std::vector<Instruction> out_;
   size_t copied_ = 0;  // items of the program that `out_` accounts for
 };
@@ -261,7 +241,11 @@ bool rewriteBlocks(Program& program, PassContext& context, const Rewrite& rewrit
   if (items) {
     std::swap(program.items, *items);
     clearUnsafeReuseHints(program);
-    repairAll(program, context);
+    if (analyse(program, context).needsRepair) {
+      insertWaits(program, context);
+      insertNops(program, context);
+    }
+    markRepaired(program, context, true, true);
     if (programKey(program, rewrite.name) != before) return true;
     std::swap(program.items, *items);  // the repair undid it all
   }

@@ -19,6 +19,8 @@ struct Rewrite {
   std::string_view name;  // with its options, if they change the result: regions it has settled are skipped
   Acceptance acceptance = Acceptance::ByMargin;
   double marginPercent = 1;
+  /// Once a kernel has had this many instructions outside loops, only its loops are offered.
+  size_t mostOutsideLoops = SIZE_MAX;
   /// Whether a run of items is worth building a graph for. May be empty.
   std::function<bool(std::span<const Instruction>)> wants;
   /// The best acceptable proposal replaces the region.

@@ -154,15 +154,17 @@ OrderRun::Outlook OrderRun::outlook(uint32_t index) const {
   const OrderModel::Node& node = model_.node(index);
   int ready = now();
   unsigned kinds = 0;
+  int waits = 0;
   for (const OrderModel::Need& need : node.needs) {
     const int number = numberOf(need);
     if (number == kNever) continue;
     const Stream& stream = streams_[need.queue];
     const Cycles done = doneAt(stream, number);
     ready = std::max(ready, done.normal);
-    if (done.slow > lastWaits_[stream.waitKind].slowTime) kinds |= 1U << stream.waitKind;
+    if (done.slow <= lastWaits_[stream.waitKind].slowTime || (kinds >> stream.waitKind & 1) != 0) continue;
+    kinds |= 1U << stream.waitKind;
+    ++waits;
   }
-  const int waits = std::popcount(kinds);
   int nops = 0;
   for (const OrderModel::Hazard& hazard : node.hazards)
     nops =

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/simulator.h"
 #include "passes/rewrite_blocks.h"
 #include "passes/schedule/remarks.h"
 #include "passes/schedule/search.h"
@@ -27,6 +28,9 @@ constexpr std::array kOptions{
                "and 20000 at effort 3"},
     PassOption{"margin", 10, 1, 1000,
                "the gain a loop needs to change, in tenths of a percent; other code needs three times that"},
+    PassOption{
+        "straight-line", 4096, 0, 1'000'000'000,
+        "below effort 3, instructions outside loops that are scheduled per kernel, counted from its start"},
 };
 
 int64_t stepsFor(const Region& region, const PassOptions& options) {
@@ -42,10 +46,19 @@ int64_t stepsFor(const Region& region, const PassOptions& options) {
                           : steps / kColdLoopDivisor;
 }
 
+/// A loop that is already tuned has no margin left to win.
+bool isNearBound(const OrderModel& model, double marginPercent) {
+  const Region& region = model.region();
+  if (!region.surroundings.cyclic) return false;
+  const int cycles = simulateLoop(codeOf(region.items), region.program.target, region.timings).normal;
+  return model.lowerBound() * kMeasuredTrips * 100.0 > cycles * (100 - marginPercent);
+}
+
 bool run(Program& program, const PassOptions& options, PassContext& context) {
-  const std::string name =
-      fmt::format("schedule {} {} {}", options.at("effort"), options.at("budget"), options.at("margin"));
+  const std::string name = fmt::format("schedule {} {} {} {}", options.at("effort"), options.at("budget"),
+                                       options.at("margin"), options.at("straight-line"));
   Rewrite rewrite{.name = name, .marginPercent = static_cast<double>(options.at("margin")) / 10};
+  if (options.at("effort") < 3) rewrite.mostOutsideLoops = static_cast<size_t>(options.at("straight-line"));
   rewrite.wants = [](std::span<const Instruction> items) { return items.size() >= kLeastNodes; };
   rewrite.propose = [&](const Region& region) {
     const OrderModel model(region);
@@ -55,6 +68,7 @@ bool run(Program& program, const PassOptions& options, PassContext& context) {
         context.progress("searching for a schedule", fraction);
       };
     std::vector<Proposal> proposals;
+    if (isNearBound(model, limits.marginPercent)) return proposals;
     for (const Order& order : searchOrders(model, limits))
       proposals.push_back(OrderRun(model).propose(order));
     if (context.wantRemarks && region.inLoop) addRemarks(model, context.remarks);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace asmopt {
 namespace {
@@ -15,8 +16,9 @@ constexpr size_t kMostVariants = 4;  // of one operation under contradicting fac
 
 uint64_t opposites(uint64_t facts) { return (facts & kHeldFacts) << 1 | (facts >> 1 & kHeldFacts); }
 
-void growOlder(uint8_t& age) {
-  if (age < Pending::kOldest) ++age;
+/// Ages stop where no count can tell them apart, so that loops settle quickly.
+void growOlder(uint8_t& age, uint8_t oldest = Pending::kOldest) {
+  if (age < oldest) ++age;
 }
 
 uint8_t valuPipe(const Instruction& op) {
@@ -38,7 +40,7 @@ bool supersedes(const Pending& young, const Pending& old) {
   const Instruction& one = *young.producer;
   const Instruction& other = *old.producer;
   if (young.duty == Duty::FillLds) return &one == &other;
-  if (young.queue == Queue::ValuPipes) return valuPipe(one) == valuPipe(other);
+  if (young.queue == Queue::ValuPipes) return young.pipe == old.pipe;
   constexpr Traits kKinds{Trait::Ds,       Trait::Flat, Trait::Async,
                           Trait::LdsDrain, Trait::Smem, Trait::Prefetch};
   if ((one.traits & kKinds) != (other.traits & kKinds)) return false;
@@ -54,6 +56,27 @@ bool sameDuty(const Pending& one, const Pending& other) {
   return one.producer == other.producer && one.regs == other.regs && one.queue == other.queue &&
          one.duty == other.duty;
 }
+
+/// Hash chains over a list, so that a join takes linear time.
+class PendingIndex {
+ public:
+  explicit PendingIndex(std::span<const Pending> ops)
+      : buckets_(std::bit_ceil(ops.size() + 1)), links_(buckets_ + ops.size(), kNone) {
+    for (auto at = static_cast<uint32_t>(ops.size()); at-- > 0;)
+      links_[buckets_ + at] = std::exchange(links_[bucketOf(ops[at])], at);
+  }
+  [[nodiscard]] uint32_t first(const Pending& like) const { return links_[bucketOf(like)]; }
+  [[nodiscard]] uint32_t next(uint32_t at) const { return links_[buckets_ + at]; }
+
+ private:
+  [[nodiscard]] size_t bucketOf(const Pending& op) const {
+    const uint64_t key = std::hash<const Instruction*>{}(op.producer) + op.regs.first;
+    return (key * 0x9e3779b97f4a7c15 >> 32) & (buckets_ - 1);
+  }
+
+  size_t buckets_;
+  std::vector<uint32_t> links_;
+};
 
 bool widen(Pending& ours, const Pending& theirs) {
   bool changed = (ours.facts & ~theirs.facts) != 0;
@@ -243,22 +266,26 @@ void CounterState::issueValu(const Instruction& op) {
   const bool real = op.is(Trait::Valu);  // else an async or tensor operation, which only LLVM 22 counts
   const uint8_t pipe = valuPipe(op);
   const uint32_t hidingDistance = rules_->policy().wmmaHidesVaVdst;
+  const uint8_t capacity = counterCapacity(Counter::VaVdst);
+  const bool hides = hidingDistance != 0 && op.is(Trait::Xdl);
   for (Pending& old : pending_) {
     if (old.queue != Queue::ValuPipes) continue;
-    growOlder(old.llvmAge);
-    if (real && valuPipe(*old.producer) == pipe && (!old.execChanged || op.is(Trait::Xdl)))
-      growOlder(old.sureAge);
-    if (hidingDistance == 0 || !op.is(Trait::Xdl) ||
-        old.producer->isAny({Trait::Matrix, Trait::Trans, Trait::Double}))
-      continue;
-    growOlder(old.matrixOps);
-    if (old.matrixOps >= hidingDistance) old.llvmAge = old.sureAge = Pending::kDone;
+    growOlder(old.llvmAge, capacity);
+    if (real && old.pipe == pipe && (!old.execChanged || op.is(Trait::Xdl))) growOlder(old.sureAge, capacity);
+    if (hides && !old.producer->isAny({Trait::Matrix, Trait::Trans, Trait::Double})) {
+      growOlder(old.matrixOps);
+      if (old.matrixOps >= hidingDistance) old.llvmAge = old.sureAge = Pending::kDone;
+    }
+    // With more instructions behind it in its pipe than the counter holds, it has read its sources.
+    if (old.duty == Duty::ReadSource && old.sureAge == capacity) old.sureAge = Pending::kDone;
   }
+  sweep();
   valuPipes_ |= pipe;
   for (const Operand& operand : op.operands()) {
     if (!real || !operand.regs.isVector()) continue;
     Pending entry =
         entryFor(op, Queue::ValuPipes, operand.written ? Duty::WriteResult : Duty::ReadSource, operand.regs);
+    entry.pipe = pipe;
     if (!operand.written) entry.llvmAge = Pending::kDone;  // rule GAP-VAWAR
     add(entry);
   }
@@ -328,17 +355,15 @@ void CounterState::advance(const Instruction& next, const Footprint& footprint) 
 
 bool CounterState::join(const CounterState& other) {
   bool changed = false;
-  size_t next = 0;  // both lists are mostly in issue order, so each search starts where the last one ended
+  const PendingIndex index(pending_);
   for (const Pending& theirs : other.pending_) {
     Pending* partner = nullptr;
     size_t variants = 0;
-    for (size_t tried = 0; tried < pending_.size(); ++tried) {
-      if (next >= pending_.size()) next = 0;
-      Pending& ours = pending_[next++];
-      if (!sameDuty(ours, theirs)) continue;
-      if ((opposites(ours.facts) & theirs.facts) != 0 && ++variants < kMostVariants) continue;
-      partner = &ours;
-      break;
+    for (uint32_t at = index.first(theirs); at != kNone && partner == nullptr; at = index.next(at)) {
+      Pending& ours = pending_[at];
+      if (sameDuty(ours, theirs) &&
+          ((opposites(ours.facts) & theirs.facts) == 0 || ++variants == kMostVariants))
+        partner = &ours;
     }
     if (partner == nullptr) pending_.push_back(theirs);
     changed |= partner == nullptr || widen(*partner, theirs);
@@ -371,20 +396,22 @@ bool CounterState::join(const CounterState& other) {
 
 void CounterState::enterSubroutine() {
   const RuleSet::SubroutineSummary& subroutines = rules_->subroutines();
-  if (subroutines.onlyComputes) std::erase_if(pending_, [&](const Pending& op) { return !subroutines.touches(op.regs); });
+  if (subroutines.onlyComputes)
+    std::erase_if(pending_, [&](const Pending& op) { return !subroutines.touches(op.regs); });
 }
 
 void CounterState::resume(const CounterState& atReturn) {
   if (rules_->subroutines().onlyComputes) return forget(~uint64_t{0});
   // What the callees started is new. Of the caller's own operations, those remain that can survive them.
   CounterState after = atReturn;
+  const PendingIndex index(pending_);
   for (Pending& op : after.pending_) {
     op.facts = 0;
     if (op.producer != nullptr && op.producer->inSubroutine) continue;
     Pending own = op;
     own.llvmAge = own.sureAge = Pending::kDone;
-    for (const Pending& ours : pending_)
-      if (sameDuty(ours, op)) widen(own, ours);
+    for (uint32_t at = index.first(op); at != kNone; at = index.next(at))
+      if (sameDuty(pending_[at], op)) widen(own, pending_[at]);
     op.llvmAge = std::max(op.llvmAge, own.llvmAge);
     op.sureAge = std::max(op.sureAge, own.sureAge);
   }

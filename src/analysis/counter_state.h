@@ -24,7 +24,7 @@ struct Pending {
     FromCaller,  // stands for all that was in flight when the function was called
   };
   // An age is the number of younger operations in the queue, the least on any path.
-  static constexpr uint8_t kOldest = 250;
+  static constexpr uint8_t kOldest = 64;
   static constexpr uint8_t kExcused = 254;  // done without a wait, and that is no fault
   static constexpr uint8_t kDone = 255;
 
@@ -38,6 +38,7 @@ struct Pending {
   uint8_t sureAge = 0;
   uint8_t completionAge = 0;  // of a source: the operation's age in its completion queue
   uint8_t matrixOps = 0;      // of a VALU result: WMMAs issued since
+  uint8_t pipe = 0;           // of a VALU instruction
   bool inOrder = true;
   bool execChanged = false;
   bool unwaited = true;  // of a fill: no wait on its counter has followed

@@ -21,6 +21,13 @@ Stall stallOfUnit(Lane lane) {
 
 }  // namespace
 
+Code codeOf(std::span<const Instruction> items) {
+  Code code;
+  for (const Instruction& item : items)
+    if (item.isInstruction()) code.push_back(&item);
+  return code;
+}
+
 Cost costOf(const Instruction& instruction, Target target, const TimingProfiles& timings) {
   const auto of = [&timings](int Timings::* field) { return timing(timings, field); };
   Cost cost{.issue = of(&Timings::issue) * waitStatesOf(instruction)};

@@ -11,6 +11,9 @@ namespace asmopt {
 
 using Code = std::vector<const Instruction*>;
 
+/// The instructions among `items`.
+Code codeOf(std::span<const Instruction> items);
+
 /// Estimates the time that finished code takes, waits and nops as written.
 class Simulator {
  public:

@@ -43,6 +43,7 @@ constexpr Row kStandings[] = {
     {"agreed", "LLVM and the guides both ask for it, or it was seen on hardware. A finding is an error."},
     {"disputed", "Sources disagree. A finding is a warning, and --rules=agreed leaves the rule out."},
     {"replay", "Agreed under xnack+, disputed when xnack is not stated, and off under xnack-."},
+    {"disputed-replay", "Disputed, and off under xnack-."},
     {"fact", "Describes the hardware or the tool."},
 };
 

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "analysis/block_facts.h"
+#include "analysis/hardware_flow.h"
+#include "analysis/loops.h"
+#include "analysis/promises.h"
+#include "passes/pass.h"
+
+namespace asmopt {
+
+/// All that the passes which rewrite blocks know about a whole program. It points into the item list.
+struct ProgramAnalysis {
+  ProgramAnalysis(const Program& program, const PassContext& context, uint64_t programHash);
+  ProgramAnalysis(const ProgramAnalysis&) = delete;
+  ProgramAnalysis& operator=(const ProgramAnalysis&) = delete;
+
+  uint64_t hash;
+  const Instruction* items;
+  Cfg cfg;
+  RuleSet rules;
+  BlockStates states;
+  std::vector<Backlog> backlogs;
+  std::vector<BlockFacts> facts;
+  std::vector<Loop> loops;
+  std::vector<const Loop*> loopOf;  // by block: the innermost, or null
+  std::vector<uint64_t> blockHashes;
+  /// By block: it reads LDS while a fill may be in flight. It survives on timing, which a new order could
+  /// change.
+  std::vector<bool> readsUnwaitedFill;
+  bool needsRepair = false;
+};
+
+/// The analysis of the program as it stands. It is kept in the context until the program changes.
+const ProgramAnalysis& analyse(const Program& program, PassContext& context);
+
+}  // namespace asmopt
