@@ -122,9 +122,8 @@ std::optional<std::string> LlvmMc::run(const char* mode, const std::string& inpu
     posix_spawn_file_actions_adddup2(&actions, fileno(files[stream].get()), stream);
   std::array<std::string, 5> words{program_, "-triple=amdgcn-amd-amdhsa",
                                    fmt::format("-mcpu={}", chipName(chip_)), mode, "--show-encoding"};
-  std::vector<char*> arguments;
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  std::array<char*, words.size() + 1> arguments{};
+  for (size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
 
   pid_t child = 0;
   int status = 0;

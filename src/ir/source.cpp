@@ -20,7 +20,7 @@ Location placeOf(const Source& source, uint32_t index, const char* at) {
   while (last + 1 < statements.size() && !statements[last + 1].startsLine) ++last;
   std::string_view text(statements[first].start, statements[last].start + statements[last].size);
 
-  const std::string_view before(text.data(), at);
+  const std::string_view before(statements[first].start, at);
   const size_t lineStart = before.find_last_of("\r\n") + 1;
   text = text.substr(lineStart);
   text = text.substr(0, std::min(text.find_first_of("\r\n"), kLongestQuotedLine));

@@ -45,7 +45,7 @@ TEST_CASE("the language has LLVM's meaning") {
     const std::string source = text.substr(0, text.find("---\n"));
     const std::string plain = text.substr(source.size() + 4);
     CHECK(firstDifference(instructionsOf(source), instructionsOf(plain)).empty());
-    CHECK(brokenProperty(source) == "");
+    checkNone(brokenProperty(source));
     if (!haveLlvm()) continue;
     const auto expected = assembled(plain, "gfx950");
     REQUIRE(expected);
@@ -61,8 +61,8 @@ TEST_CASE("line endings, a byte-order mark and a missing final newline change no
          {replaced(clean, "\n", "\r\n"), replaced(clean, "\n", "\r"), "\xEF\xBB\xBF" + clean,
           replaced(clean, "\n", " \t\n"), clean.substr(0, clean.size() - 1)}) {
       INFO(variant);
-      CHECK(firstDifference(parseText(clean, "gfx950"), parseText(variant, "gfx950")) == "");
-      CHECK(brokenProperty(variant) == "");
+      checkNone(firstDifference(parseText(clean, "gfx950"), parseText(variant, "gfx950")));
+      checkNone(brokenProperty(variant));
     }
   }
 }
@@ -70,7 +70,7 @@ TEST_CASE("line endings, a byte-order mark and a missing final newline change no
 TEST_CASE("the fuzzer's seeds and finds hold") {
   for (const std::string& path : filesIn(testData("parser/fuzz"))) {
     INFO(path);
-    CHECK(brokenProperty(fileText(path)) == "");
+    checkNone(brokenProperty(fileText(path)));
   }
 }
 

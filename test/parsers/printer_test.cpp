@@ -133,7 +133,7 @@ TEST_CASE("only the use that must change is expanded") {
 TEST_CASE("expanding one call keeps the numbers of later ones") {
   Edit edit(".macro m\nL\\@: s_mov_b32 s\\@, 0\ns_mov_b32 s9, \\@\n.endm\nm\nm\nm\n");
   const std::string printed = edit.nopBefore("s_mov_b32 s9, 0").text();
-  CHECK(firstDifference(edit.program, parseText(printed)) == "");
+  checkNone(firstDifference(edit.program, parseText(printed)));
   CHECK_THAT(printed, hasText("\nm\nm\n"));
 }
 
@@ -245,7 +245,7 @@ TEST_CASE("a byte distance is fixed, and its instruction's signature stays") {
             repeated("v_nop", 100) + "s_trap 1\ns_endpgm\n");
   const std::string printed = edit.nopBefore("s_trap").text();
   CHECK_THAT(printed, hasText("s_add_u32 s0, s0, 0x1a8\n"));
-  CHECK(firstDifference(edit.program, parseText(printed)) == "");
+  checkNone(firstDifference(edit.program, parseText(printed)));
 }
 
 TEST_CASE("prefetch offsets follow the code") {
@@ -255,7 +255,7 @@ TEST_CASE("prefetch offsets follow the code") {
       "gfx1250");
   const std::string printed = edit.nopBefore("s_endpgm").text();
   CHECK_THAT(printed, hasText(", 0x0, m0") && hasText(", 0x1004, m0") && hasText("pc_rel 0x24,"));
-  CHECK(firstDifference(edit.program, parseText(printed, "gfx1250")) == "");
+  checkNone(firstDifference(edit.program, parseText(printed, "gfx1250")));
 }
 
 TEST_CASE("a jump that cannot be followed pins its function and is listed") {
@@ -418,7 +418,7 @@ TEST_CASE("compiled kernels survive any rearrangement, and read the same as word
     rearrange(program, 1, 0.1);
     const std::string printed = printText(program, Annotate::Changes);
     const Program again = parseProgram(printed, path, {});
-    CHECK(firstDifference(program, again) == "");
+    checkNone(firstDifference(program, again));
     CHECK((printText(again) == printed));
   }
 }

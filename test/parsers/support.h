@@ -14,11 +14,19 @@
 
 namespace asmopt::test {
 
+inline bool succeeds(const std::string& command) {
+  return std::system(command.c_str()) == 0;  // NOLINT(bugprone-command-processor): the tests' own commands
+}
+
 inline bool haveLlvm() {
-  // NOLINTNEXTLINE(bugprone-command-processor): a fixed command
   static const bool found =
-      std::system("llvm-mc-22 --version >/dev/null && llvm-objcopy-22 --version >/dev/null") == 0;
+      succeeds("llvm-mc-22 --version >/dev/null && llvm-objcopy-22 --version >/dev/null");
   return found;
+}
+
+inline void checkNone(const std::string& fault) {
+  INFO(fault);
+  CHECK(fault.empty());
 }
 
 /// The bytes of `.text` by LLVM 22, or nothing if it refuses the text.
@@ -28,7 +36,7 @@ inline std::optional<std::string> assembled(const std::string& text, const std::
   const std::string command = "cd '" + folder.path() +
                               "' && llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=" + mcpu +
                               " -filetype=obj in.s -o in.o && llvm-objcopy-22 -O binary -j .text in.o code";
-  if (std::system(command.c_str()) != 0) return std::nullopt;  // NOLINT(bugprone-command-processor)
+  if (!succeeds(command)) return std::nullopt;
   return fileText(folder.path("code"));
 }
 
