@@ -34,8 +34,11 @@ class Judge:
         self.program: Any = importlib.import_module("program")
         self.same: Any = importlib.import_module("same")
         self.missing: Any = importlib.import_module("missing")
-        self.load = functools.lru_cache(maxsize=2)(lambda path, chip: self.program.load(path, chip, []))
+        self.load = functools.lru_cache(maxsize=2)(self.load_alone)
         self.missing.after_pass = functools.lru_cache(maxsize=8)(self.missing.after_pass)
+
+    def load_alone(self, path: str, chip: str) -> Any:
+        return self.program.load(path, chip, [])
 
     def compare(self, pair: Pair, before: Any, after: Any, gaps: Callable[[Any, bool], list[Any]]) -> list[str]:
         """The judge reads neither annotations nor the target's features, so it is told about both."""
@@ -43,7 +46,8 @@ class Judge:
         found: list[str] = self.same.differences(before, after, "asm-opt: lds=" in text)
         replays = ":xnack-" not in text
         with mock.patch.object(self.missing, "gaps", lambda code, xnack=True: gaps(code, xnack and replays)):
-            return found or self.missing.new_gaps(before, after)
+            found = found or self.missing.new_gaps(before, after)
+        return found
 
     def faults(self, pair: Pair) -> list[str]:
         before, after = self.load(pair.original, pair.chip), self.load(pair.result, pair.chip)
@@ -76,7 +80,7 @@ class Judge:
         return {
             pair
             for pair, before, after in zip(pairs, originals, results, strict=True)
-            if not self.compare(pair, before, after, lambda part, xnack: part.gaps[xnack])
+            if not self.compare(pair, before, after, lambda part, xnack: list(part.gaps[xnack]))
         }
 
 
