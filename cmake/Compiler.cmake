@@ -13,6 +13,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict
                       "$<$<CONFIG:Release,RelWithDebInfo>:-Wno-array-bounds;-Wno-stringop-overread;-Wno-stringop-overflow>")
 endif()
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  # clang 22 reports that libstdc++ 12's own stable_sort calls a deprecated function. g++ still warns about ours.
+  add_compile_options(-Wno-deprecated-declarations)
+endif()
 if(ASMOPT_WERROR)
   add_compile_options(-Werror)
 endif()
