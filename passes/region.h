@@ -6,9 +6,15 @@
 
 #include "analysis/dependence_graph.h"
 #include "analysis/hardware_state.h"
-#include "isa/timings.h"
+#include "analysis/simulator.h"
 
 namespace asmopt {
+
+/// The rest of a loop's trip.
+struct LoopContext {
+  Code before;
+  Code after;
+};
 
 /// A run of items within one block that may be reordered, and whose fillers may be rebuilt.
 struct Region {
@@ -22,6 +28,7 @@ struct Region {
   bool inLoop = false;
   bool inHotLoop = false;
   uint32_t loopInstructions = 0;
+  const LoopContext* around = nullptr;  // null outside loops, and for a small part of a long one
 };
 
 /// A promise that is kept before it is due, so that one wait does the work of two.

@@ -16,7 +16,7 @@ Cycles entryDoneAt(Queue queue, const TimingProfiles& timings) {
   return {latency.normal / 2, latency.slow / 2};
 }
 
-Score scoreCode(const Region& region, const Code& code, const std::optional<LoopContext>& loop) {
+Score scoreCode(const Region& region, const Code& code) {
   const Target target = region.program.target;
   const Backlog& backlog = region.surroundings.backlog;
   Score score;
@@ -29,7 +29,7 @@ Score scoreCode(const Region& region, const Code& code, const std::optional<Loop
     score.waitedEarly -= keeper.inFlight();
   }
 
-  if (loop) {
+  if (const LoopContext* loop = region.around) {
     Code trip = loop->before;
     trip.insert(trip.end(), code.begin(), code.end());
     trip.insert(trip.end(), loop->after.begin(), loop->after.end());

@@ -1,18 +1,11 @@
 #pragma once
 
-#include <optional>
 #include <tuple>
 
 #include "passes/region_builder.h"
 #include "passes/rewrite_blocks.h"
 
 namespace asmopt {
-
-/// The code of a loop before and after a region of it.
-struct LoopContext {
-  Code before;
-  Code after;
-};
 
 /// The estimate for one version of a region. Smaller is better throughout.
 struct Score {
@@ -24,7 +17,7 @@ struct Score {
   [[nodiscard]] auto key() const { return std::tuple(cycles.normal, cycles.slow, fillers, waitedEarly); }
 };
 
-Score scoreCode(const Region& region, const Code& code, const std::optional<LoopContext>& loop);
+Score scoreCode(const Region& region, const Code& code);
 
 /// Whether `candidate` may replace `written`.
 bool earnsItsPlace(const Score& candidate, const Score& written, const Region& region,

@@ -140,6 +140,7 @@ class BlockRewriter {
     const HardwareState entry = state;
     const DependenceGraph graph(items, surroundings);
     const Loop* loop = known_.loopOf[block];
+    const std::optional<LoopContext> around = loopAround(block, items);
     const Region region{program_,
                         known_.rules,
                         context_.timings,
@@ -149,7 +150,8 @@ class BlockRewriter {
                         entry,
                         loop != nullptr,
                         loop != nullptr && loop->hot,
-                        loop != nullptr ? loop->instructions : 0};
+                        loop != nullptr ? loop->instructions : 0,
+                        around ? &*around : nullptr};
     const std::vector<Proposal> proposals = rewrite_.propose(region);
     if (proposals.empty()) return false;
 
@@ -161,7 +163,6 @@ class BlockRewriter {
     const ExitGuard guard(program_, cfg_, block, items, loop, writtenExit ? &*writtenExit : nullptr);
     const LookAhead lookAhead = [&guard](const HardwareState& at, const Instruction& end,
                                          std::vector<Gap>& out) { guard.findGaps(at, end, out); };
-    const std::optional<LoopContext> around = loopAround(block, items);
     const Code writtenCode = codeOf(items);
     std::optional<Score> written;
 
@@ -172,8 +173,8 @@ class BlockRewriter {
       BuiltRegion built = build(block, region, proposal, lookAhead, exit);
       const Code code = built.code();
       if (std::ranges::equal(code, writtenCode, isSameLine)) continue;
-      if (!written) written = scoreCode(region, writtenCode, around);
-      const Score score = scoreCode(region, code, around);
+      if (!written) written = scoreCode(region, writtenCode);
+      const Score score = scoreCode(region, code);
       if (!earnsItsPlace(score, *written, region, rewrite_) || (best && best->first.key() <= score.key()) ||
           (rewrite_.acceptance == Acceptance::Always && !built.reordered))
         continue;

@@ -9,6 +9,7 @@
 #include "passes/rewrite_blocks.h"
 #include "passes/schedule/remarks.h"
 #include "passes/schedule/search.h"
+#include "passes/schedule/whole_trip.h"
 
 namespace asmopt {
 namespace {
@@ -54,6 +55,15 @@ bool isNearBound(const OrderModel& model, double marginPercent) {
   return model.lowerBound() * kMeasuredTrips * 100.0 > cycles * (100 - marginPercent);
 }
 
+std::vector<Proposal> propose(const Region& region, const SearchLimits& limits, PassContext& context) {
+  const OrderModel model(region);
+  if (context.wantRemarks && region.inLoop) addRemarks(model, context.remarks);
+  std::vector<Proposal> proposals;
+  if (isNearBound(model, limits.marginPercent)) return proposals;
+  for (const Order& order : searchOrders(model, limits)) proposals.push_back(OrderRun(model).propose(order));
+  return proposals;
+}
+
 bool run(Program& program, const PassOptions& options, PassContext& context) {
   const std::string name = fmt::format("schedule {} {} {} {}", options.at("effort"), options.at("budget"),
                                        options.at("margin"), options.at("straight-line"));
@@ -61,17 +71,15 @@ bool run(Program& program, const PassOptions& options, PassContext& context) {
   if (options.at("effort") < 3) rewrite.mostOutsideLoops = static_cast<size_t>(options.at("straight-line"));
   rewrite.wants = [](std::span<const Instruction> items) { return items.size() >= kLeastNodes; };
   rewrite.propose = [&](const Region& region) {
-    const OrderModel model(region);
     SearchLimits limits{stepsFor(region, options), requiredPercent(region, rewrite)};
     if (context.progress)
       limits.progress = [&context](double fraction) {
         context.progress("searching for a schedule", fraction);
       };
-    std::vector<Proposal> proposals;
-    if (isNearBound(model, limits.marginPercent)) return proposals;
-    for (const Order& order : searchOrders(model, limits))
-      proposals.push_back(OrderRun(model).propose(order));
-    if (context.wantRemarks && region.inLoop) addRemarks(model, context.remarks);
+    if (region.around == nullptr || region.surroundings.cyclic) return propose(region, limits, context);
+    const WholeTrip trip(region);
+    std::vector<Proposal> proposals = propose(trip.region(), limits, context);
+    for (Proposal& proposal : proposals) proposal = trip.narrow(proposal);
     return proposals;
   };
   return rewriteBlocks(program, context, rewrite);

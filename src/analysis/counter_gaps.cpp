@@ -14,8 +14,10 @@ class CounterState::Asker {
 
   void askRegisters(const Footprint& footprint) {
     const uint64_t named = footprint.reads | footprint.writes;
-    if (((named & state_.resultMask_) | (footprint.writes & state_.sourceMask_)) == 0) return;
+    const bool awaitsValu = next_.mode.expert && next_.isAny({Trait::Vmem, Trait::Ds});
+    if (((named & state_.resultMask_) | (footprint.writes & state_.sourceMask_)) == 0 && !awaitsValu) return;
     for (const Pending& op : state_.pending_) {
+      if (op.queue == Queue::ValuPipes && !awaitsValu) continue;
       if ((op.mask & (op.duty == Duty::WriteResult ? named : footprint.writes)) == 0) continue;
       const bool reads = op.duty == Duty::WriteResult && next_.reads(op.regs);
       if (!reads && !next_.writes(op.regs)) continue;
@@ -33,7 +35,9 @@ class CounterState::Asker {
   void askLdsFills() {
     const bool requested = state_.memoryWaits_ != MemoryWaits::Keep;
     for (const Pending& op : state_.pending_) {
-      if (op.duty == Duty::FromCaller || !op.inSureView() || !mayShareLds(*op.producer, next_)) continue;
+      if (op.queue > Queue::Tensor || op.duty == Duty::FromCaller || !op.inSureView() ||
+          !mayShareLds(*op.producer, next_))
+        continue;
       // A drain travels in another queue than the write whose data it sends on.
       if (requested && next_.is(Trait::LdsDrain) && op.duty == Duty::Finish && op.queue == Queue::Lds &&
           op.producer->is(Trait::Store))
@@ -196,7 +200,6 @@ class CounterState::Asker {
   }
 
   void askValu(const Pending& op, bool reads) {
-    if (!next_.mode.expert || !next_.isAny({Trait::Vmem, Trait::Ds})) return;
     const bool mixed = std::popcount(state_.valuPipes_) > 1;
     if (next_.is(Trait::Async) && !next_.is(Trait::Ds)) {
       if (op.inSureView()) rules_.report(gapFor(op, "GAP-DMA"), out_);

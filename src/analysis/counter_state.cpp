@@ -40,7 +40,6 @@ bool supersedes(const Pending& young, const Pending& old) {
   const Instruction& one = *young.producer;
   const Instruction& other = *old.producer;
   if (young.duty == Duty::FillLds) return &one == &other;
-  if (young.queue == Queue::ValuPipes) return young.pipe == old.pipe;
   constexpr Traits kKinds{Trait::Ds,       Trait::Flat, Trait::Async,
                           Trait::LdsDrain, Trait::Smem, Trait::Prefetch};
   if ((one.traits & kKinds) != (other.traits & kKinds)) return false;
@@ -136,7 +135,7 @@ void CounterState::sweep() {
   fromCaller_ = false;
   std::erase_if(pending_, [this](const Pending& op) {
     if (!op.inLlvmView() && !op.inSureView()) return true;
-    (op.duty == Duty::WriteResult ? resultMask_ : sourceMask_) |= op.mask;
+    if (op.queue != Queue::ValuPipes) (op.duty == Duty::WriteResult ? resultMask_ : sourceMask_) |= op.mask;
     fromCaller_ |= op.duty == Duty::FromCaller;
     return false;
   });
@@ -262,32 +261,47 @@ void CounterState::issueSources(const Instruction& op, Queues completion) {
   sweep();
 }
 
-void CounterState::issueValu(const Instruction& op) {
+void CounterState::issueValu(const Instruction& op, const Footprint& footprint) {
   const bool real = op.is(Trait::Valu);  // else an async or tensor operation, which only LLVM 22 counts
+  const bool neverSkipped = op.is(Trait::Xdl);
   const uint8_t pipe = valuPipe(op);
-  const uint32_t hidingDistance = rules_->policy().wmmaHidesVaVdst;
   const uint8_t capacity = counterCapacity(Counter::VaVdst);
-  const bool hides = hidingDistance != 0 && op.is(Trait::Xdl);
-  for (Pending& old : pending_) {
-    if (old.queue != Queue::ValuPipes) continue;
+  const uint32_t hidingDistance = op.is(Trait::Xdl) ? rules_->policy().wmmaHidesVaVdst : 0;
+  const auto dutyOf = [](const Operand& operand) {
+    return operand.written ? Duty::WriteResult : Duty::ReadSource;
+  };
+
+  // Expert kernels keep thousands of these, so ageing and replacing share one walk.
+  const auto advanceAndKeep = [&](Pending& old) {
     growOlder(old.llvmAge, capacity);
-    if (real && old.pipe == pipe && (!old.execChanged || op.is(Trait::Xdl))) growOlder(old.sureAge, capacity);
-    if (hides && !old.producer->isAny({Trait::Matrix, Trait::Trans, Trait::Double})) {
+    if (hidingDistance != 0 && !old.producer->isAny({Trait::Matrix, Trait::Trans, Trait::Double})) {
       growOlder(old.matrixOps);
-      if (old.matrixOps >= hidingDistance) old.llvmAge = old.sureAge = Pending::kDone;
+      if (old.matrixOps >= hidingDistance) return false;
     }
+    if (!real || old.pipe != pipe) return true;
+    if (!old.execChanged || neverSkipped) growOlder(old.sureAge, capacity);
     // With more instructions behind it in its pipe than the counter holds, it has read its sources.
-    if (old.duty == Duty::ReadSource && old.sureAge == capacity) old.sureAge = Pending::kDone;
+    if (old.duty == Duty::ReadSource && old.sureAge == capacity) return false;
+    return (old.mask & (footprint.reads | footprint.writes)) == 0 ||
+           std::ranges::none_of(op.operands(), [&](const Operand& operand) {
+             return operand.regs.contains(old.regs) && (operand.written || old.duty == Duty::ReadSource);
+           });
+  };
+  auto kept = pending_.begin();
+  for (Pending& old : pending_) {
+    if (old.queue == Queue::ValuPipes && !advanceAndKeep(old)) continue;
+    if (&old != &*kept) *kept = old;
+    ++kept;
   }
-  sweep();
+  pending_.erase(kept, pending_.end());
+
   valuPipes_ |= pipe;
   for (const Operand& operand : op.operands()) {
     if (!real || !operand.regs.isVector()) continue;
-    Pending entry =
-        entryFor(op, Queue::ValuPipes, operand.written ? Duty::WriteResult : Duty::ReadSource, operand.regs);
+    Pending& entry = pending_.emplace_back(entryFor(op, Queue::ValuPipes, dutyOf(operand), operand.regs));
+    entry.facts = known_;
     entry.pipe = pipe;
     if (!operand.written) entry.llvmAge = Pending::kDone;  // rule GAP-VAWAR
-    add(entry);
   }
 }
 
@@ -347,7 +361,8 @@ void CounterState::advance(const Instruction& next, const Footprint& footprint) 
     return;
   }
   if (!rules_->target().isGfx9()) drainImplicitly(next, footprint);
-  if (rules_->usesExpertMode() && next.isAny({Trait::Valu, Trait::Async, Trait::Tensor})) issueValu(next);
+  if (rules_->usesExpertMode() && next.isAny({Trait::Valu, Trait::Async, Trait::Tensor}))
+    issueValu(next, footprint);
   trackLds(next);
   if (!next.isAny({Trait::Valu, Trait::Salu}) || next.isAny({Trait::CountedMessage, Trait::ScalarResultLate}))
     issueMemory(next);

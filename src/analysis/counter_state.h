@@ -81,7 +81,7 @@ class CounterState {
   void retire(Pending& op, const WaitCounts& counts, bool scalarInFlight) const;
   void issueMemory(const Instruction& op);
   void issueSources(const Instruction& op, Queues completion);
-  void issueValu(const Instruction& op);
+  void issueValu(const Instruction& op, const Footprint& footprint);
   void trackLds(const Instruction& op);
   void drainImplicitly(const Instruction& next, const Footprint& footprint);
   void add(Pending op);
@@ -90,7 +90,7 @@ class CounterState {
 
   const RuleSet* rules_;
   std::vector<Pending> pending_;
-  uint64_t resultMask_ = 0;  // of all registers in `pending_`
+  uint64_t resultMask_ = 0;  // of the registers in `pending_`, but for those of VALU instructions
   uint64_t sourceMask_ = 0;
   uint64_t known_ = 0;
   WaitCounts adjacent_;                       // the waits directly before the next instruction

@@ -36,8 +36,14 @@ bool isFence(const Instruction& instruction) {
 
 class DependenceGraph::Builder {
  public:
-  Builder(DependenceGraph& graph, const Surroundings& surroundings)
-      : graph_(graph), around_(surroundings), edgeFrom_(graph.size(), kNone), deadScc_(graph.size()) {}
+  Builder(DependenceGraph& graph, const Surroundings& surroundings, const DependenceGraph* part,
+          uint32_t firstOfPart)
+      : graph_(graph),
+        around_(surroundings),
+        part_(part),
+        firstOfPart_(firstOfPart),
+        edgeFrom_(graph.size(), kNone),
+        deadScc_(graph.size()) {}
 
   void build(std::span<const Instruction> items) {
     RegionPromises promises =
@@ -190,10 +196,13 @@ class DependenceGraph::Builder {
 
   void linkFences(const Instruction& instruction) {
     link(lastFence_, Reason::Fence);
-    const bool last = node_ + 1 == graph_.size();
+    const bool inPart = part_ != nullptr && node_ >= firstOfPart_ && node_ + 1 < firstOfPart_ + part_->size();
+    for (const Edge& edge : inPart ? part_->predecessors(node_ - firstOfPart_) : std::span<const Edge>())
+      link(firstOfPart_ + edge.node, Reason::ExitOrder);
+    const bool stays = node_ + 1 == graph_.size() || (part_ != nullptr && !inPart);
     const bool buildsAddress = lastGetPc_ != kNone && node_ - lastGetPc_ <= kAddressSteps;
     if (instruction.is(Trait::GetPc)) lastGetPc_ = node_;
-    if (!last && !buildsAddress && !isFence(instruction) && !graph_.instruction(node_ + 1).glued) return;
+    if (!stays && !buildsAddress && !isFence(instruction) && !graph_.instruction(node_ + 1).glued) return;
     for (uint32_t earlier = lastFence_ + 1; earlier < node_; ++earlier)
       link(earlier, Reason::Fence);  // kNone + 1 is 0
     lastFence_ = node_;
@@ -214,6 +223,8 @@ class DependenceGraph::Builder {
 
   DependenceGraph& graph_;
   const Surroundings& around_;
+  const DependenceGraph* part_;
+  uint32_t firstOfPart_;
   EdgeLists* lists_ = nullptr;
   uint32_t node_ = 0;
   std::vector<uint32_t> edgeFrom_;  // by node: its latest edge in `lists_`
@@ -234,11 +245,15 @@ class DependenceGraph::Builder {
   uint32_t lastGetPc_ = kNone;
 };
 
-DependenceGraph::DependenceGraph(std::span<const Instruction> items, const Surroundings& surroundings) {
+DependenceGraph::DependenceGraph(std::span<const Instruction> items, const Surroundings& surroundings)
+    : DependenceGraph(items, surroundings, nullptr, 0) {}
+
+DependenceGraph::DependenceGraph(std::span<const Instruction> items, const Surroundings& surroundings,
+                                 const DependenceGraph* part, uint32_t firstOfPart) {
   for (const Instruction& item : items)
     if (item.isWork()) nodes_.push_back(&item);
   if (nodes_.empty() || !nodes_.back()->endsBlock()) nodes_.push_back(&regionEnd());
-  Builder(*this, surroundings).build(items);
+  Builder(*this, surroundings, part, firstOfPart).build(items);
 }
 
 bool DependenceGraph::allows(std::span<const uint32_t> order) const {

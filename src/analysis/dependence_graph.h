@@ -43,6 +43,10 @@ struct Surroundings {
 class DependenceGraph {
  public:
   DependenceGraph(std::span<const Instruction> items, const Surroundings& surroundings);
+  /// The graph of a longer run in which only the nodes of `part`, from `firstOfPart` on, may move, and
+  /// only as `part` allows.
+  DependenceGraph(std::span<const Instruction> items, const Surroundings& surroundings,
+                  const DependenceGraph* part, uint32_t firstOfPart);
 
   /// Nodes are the working instructions, numbered as written. The last node comes last in every order: it
   /// is the block's branch, or a Boundary item that stands for the end of the region.
