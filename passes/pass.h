@@ -44,8 +44,6 @@ struct PassContext {
   /// The input's own gaps that are harmless, or all of them under --no-repair: consumer id, producer id,
   /// rule.
   std::set<std::tuple<uint32_t, uint32_t, std::string_view>> toleratedGaps;
-  /// Ids of items whose block must keep its order and its fillers.
-  std::unordered_set<uint32_t> frozenItems;
   /// Hashes of regions that a pass has tried and could not improve, so that a later round skips them.
   std::unordered_set<uint64_t> settledRegions;
   std::shared_ptr<const ProgramAnalysis> analysis;  // see `analyse`

@@ -1,7 +1,6 @@
 #include "passes/program_analysis.h"
 
-#include <algorithm>
-
+#include "analysis/gap_spans.h"
 #include "passes/code_hash.h"
 #include "passes/repair.h"
 
@@ -15,23 +14,30 @@ ProgramAnalysis::ProgramAnalysis(const Program& program, const PassContext& cont
       backlogs(backlogAtBlockStarts(program, cfg)),
       facts(findBlockFacts(program, cfg)),
       loops(findLoops(program, cfg)),
-      loopOf(cfg.blocks.size()),
-      readsUnwaitedFill(cfg.blocks.size()) {
-  std::vector<Gap> gaps;
+      loopOf(cfg.blocks.size()) {
+  std::vector<std::vector<Gap>> gaps(cfg.blocks.size());
   const auto run = [&](uint32_t block, HardwareState& state) {
-    gaps.clear();
+    gaps[block].clear();
     for (const Instruction& item : itemsOf(program, cfg.blocks[block])) {
       const Footprint footprint(item);
-      state.findGaps(item, footprint, gaps);
+      state.findGaps(item, footprint, gaps[block]);
       state.advance(item, footprint);
     }
-    readsUnwaitedFill[block] = std::ranges::any_of(
-        gaps, [](const Gap& gap) { return gap.remedy == Remedy::None && gap.producer != nullptr; });
-    needsRepair |= std::ranges::any_of(gaps, [&context](const Gap& gap) {
-      return gap.remedy != Remedy::None && !isTolerated(gap, context);
-    });
   };
   states = solveHardware(program, cfg, rules, {Scope::All, run});
+
+  std::vector<Gap> open;
+  for (const std::vector<Gap>& ofBlock : gaps) {
+    for (Gap gap : ofBlock) {
+      const bool curable = gap.remedy != Remedy::None;
+      const bool tolerated = isTolerated(gap, context);
+      needsRepair |= curable && !tolerated && !gap.consumer->pinned;
+      if (gap.harmless || (curable ? !tolerated && !gap.consumer->pinned : gap.producer == nullptr)) continue;
+      if (!curable) gap.producer = nullptr;  // the overlap is a guess, so only the reading block is held
+      open.push_back(gap);
+    }
+  }
+  frozen = blocksAcrossGaps(program, cfg, open);
 
   for (const Block& block : cfg.blocks) blockHashes.push_back(hashOf(itemsOf(program, block)));
   for (const Loop& loop : loops)

@@ -27,9 +27,9 @@ struct ProgramAnalysis {
   std::vector<Loop> loops;
   std::vector<const Loop*> loopOf;  // by block: the innermost, or null
   std::vector<uint64_t> blockHashes;
-  /// By block: it reads LDS while a fill may be in flight. It survives on timing, which a new order could
-  /// change.
-  std::vector<bool> readsUnwaitedFill;
+  /// By block: it lies across a gap that stays open, or reads LDS while a fill may be in flight. Such code
+  /// survives on timing, which a new order could change.
+  std::vector<bool> frozen;
   bool needsRepair = false;
 };
 

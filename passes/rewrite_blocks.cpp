@@ -54,13 +54,9 @@ class BlockRewriter {
         outsideLoops += static_cast<size_t>(
             std::ranges::count_if(itemsOf(program_, cfg_.blocks[block]), &Instruction::isWork));
       }
-      const auto frozen = [this](const Instruction& item) { return context_.frozenItems.contains(item.id); };
-      if (known_.facts[block].nearOpaque || !cfg_.blocks[block].reached ||
-          (!context_.frozenItems.empty() &&
-           std::ranges::any_of(itemsOf(program_, cfg_.blocks[block]), frozen)))
-        continue;
+      if (known_.facts[block].nearOpaque || known_.frozen[block] || !cfg_.blocks[block].reached) continue;
       const uint64_t key = keyOf(block);
-      if (context_.settledRegions.contains(key) || known_.readsUnwaitedFill[block]) continue;
+      if (context_.settledRegions.contains(key)) continue;
       if (!rewriteBlock(block)) context_.settledRegions.insert(key);
     }
     if (copied_ == 0) return std::nullopt;

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "analysis/gaps.h"
+
+namespace asmopt {
+
+/// By block: whether it lies on a path from the producer of one of the gaps to its consumer.
+std::vector<bool> blocksAcrossGaps(const Program& program, const Cfg& cfg, std::span<const Gap> gaps);
+
+}  // namespace asmopt
