@@ -129,7 +129,8 @@ bool isInserted(const Instruction& item) { return item.statement == kNone; }
 bool eraseInserted(Program& program, const Traits& traits) {
   const auto found = std::ranges::find_if(
       program.items, [&](const Instruction& item) { return isInserted(item) && item.isAny(traits); });
-  if (found == program.items.end()) return false;
+  // Without its only change the result is the input, which the driver does not validate.
+  if (found == program.items.end() || std::ranges::count_if(program.items, isInserted) == 1) return false;
   program.items.erase(found);
   return true;
 }
