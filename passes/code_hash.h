@@ -29,8 +29,8 @@ inline uint64_t hashOf(std::span<const Instruction> items) {
   return hash;
 }
 
-inline uint64_t programKey(const Program& program, std::string_view job) {
-  return mix(hashOf(program.items), std::hash<std::string_view>{}(job));
+inline uint64_t jobKey(uint64_t codeHash, std::string_view job) {
+  return mix(codeHash, std::hash<std::string_view>{}(job));
 }
 
 }  // namespace asmopt

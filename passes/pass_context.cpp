@@ -1,4 +1,5 @@
 #include "analysis/rule_set.h"
+#include "passes/code_hash.h"
 #include "passes/pass.h"
 #include "passes/repair.h"
 
@@ -11,7 +12,7 @@ void prepareContext(const Program& program, PassContext& context) {
 
 void prepareContext(const Program& program, const Cfg& cfg, std::span<const Gap> gaps, PassContext& context) {
   // Then there is nothing to tolerate or to insert.
-  if (gaps.empty()) return markRepaired(program, context, true, true);
+  if (gaps.empty()) return markRepaired(hashOf(program.items), context);
   const RuleSet rules(program, cfg, context.policy);
   for (const Gap& gap : gaps) {
     const Block& block = cfg.blocks[cfg.blockAt(static_cast<uint32_t>(gap.consumer - program.items.data()))];

@@ -159,22 +159,22 @@ bool isTolerated(const Gap& gap, const PassContext& context) {
       {gap.consumer->id, gap.producer != nullptr ? gap.producer->id : kNone, gap.rule->id});
 }
 
-void markRepaired(const Program& program, PassContext& context, bool waits, bool nops) {
-  if (waits) context.settledRegions.insert(programKey(program, kWaitsJob));
-  if (nops) context.settledRegions.insert(programKey(program, kNopsJob));
+void markRepaired(uint64_t programHash, PassContext& context) {
+  context.settledRegions.insert({jobKey(programHash, kWaitsJob), jobKey(programHash, kNopsJob)});
 }
 
 bool insertWaits(Program& program, PassContext& context) {
-  if (context.settledRegions.contains(programKey(program, kWaitsJob))) return false;
+  if (context.settledRegions.contains(jobKey(hashOf(program.items), kWaitsJob))) return false;
   const std::vector<Insertion> insertions = planInsertions(program, context, Scope::Counters);
   if (!insertions.empty()) applyInsertions(program, insertions);
-  markRepaired(program, context, true, false);
+  context.settledRegions.insert(jobKey(hashOf(program.items), kWaitsJob));
   return !insertions.empty();
 }
 
 bool insertNops(Program& program, PassContext& context) {
-  if (context.settledRegions.contains(programKey(program, kNopsJob))) return false;
-  const bool hadAllWaits = context.settledRegions.contains(programKey(program, kWaitsJob));
+  const uint64_t hash = hashOf(program.items);
+  if (context.settledRegions.contains(jobKey(hash, kNopsJob))) return false;
+  const bool hadAllWaits = context.settledRegions.contains(jobKey(hash, kWaitsJob));
   bool changed = false;
   for (int round = 0; round < kMostRounds; ++round) {
     const std::vector<Insertion> insertions = planInsertions(program, context, Scope::Hazards);
@@ -185,7 +185,7 @@ bool insertNops(Program& program, PassContext& context) {
     const bool addedWaits = (addedWork || !program.target.isGfx9()) && insertWaits(program, context);
     if (!addedWork && !addedWaits) break;
   }
-  markRepaired(program, context, hadAllWaits, true);
+  if (hadAllWaits) markRepaired(hashOf(program.items), context);
   return changed;
 }
 

@@ -14,7 +14,7 @@ bool insertNops(Program& program, PassContext& context);
 /// Whether the gap is one of the input's own that is to stay open.
 bool isTolerated(const Gap& gap, const PassContext& context);
 
-/// Records that the program as it stands has no gap to close, which saves looking.
-void markRepaired(const Program& program, PassContext& context, bool waits, bool nops);
+/// Records that the program with this hash has no gap to close, which saves looking.
+void markRepaired(uint64_t programHash, PassContext& context);
 
 }  // namespace asmopt

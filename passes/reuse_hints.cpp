@@ -23,6 +23,7 @@ bool updateHints(Program& program, bool maySet) {
     if (item.kind == ItemKind::Label) return program.labels[item.target].kind != LabelKind::Passive;
     return item.is(Trait::Matrix) || item.endsBlock() || !item.isInstruction();
   };
+  if (program.target.isGfx9()) return false;
   bool changed = false;
   for (auto first = program.items.begin(); first != program.items.end(); ++first) {
     if (!first->is(Trait::Reusable) || first->pinned || !first->isInstruction()) continue;

@@ -44,8 +44,8 @@ class BlockRewriter {
         known_(analyse(program, context)),
         cfg_(known_.cfg) {}
 
-  /// The new item list, or nothing if no region changed.
-  std::optional<std::vector<Instruction>> run() {
+  /// The new item list, or nothing if no region changed. The blocks in `held` stay as they are.
+  std::optional<std::vector<Instruction>> run(const std::set<uint32_t>& held) {
     size_t outsideLoops = 0;  // working instructions so far in this kernel
     for (uint32_t block = 0; block < cfg_.blocks.size(); ++block) {
       if (cfg_.blocks[block].function == block) outsideLoops = 0;
@@ -54,7 +54,9 @@ class BlockRewriter {
         outsideLoops += static_cast<size_t>(
             std::ranges::count_if(itemsOf(program_, cfg_.blocks[block]), &Instruction::isWork));
       }
-      if (known_.facts[block].nearOpaque || known_.frozen[block] || !cfg_.blocks[block].reached) continue;
+      if (known_.facts[block].nearOpaque || known_.frozen[block] || held.contains(block) ||
+          !cfg_.blocks[block].reached)
+        continue;
       const uint64_t key = keyOf(block);
       if (context_.settledRegions.contains(key)) continue;
       if (!rewriteBlock(block)) context_.settledRegions.insert(key);
@@ -110,11 +112,9 @@ class BlockRewriter {
         loop->instructions > kLoopContextRatio * region.size())
       return std::nullopt;
     LoopContext around;
-    for (const uint32_t member : loop->trip) {
-      for (const Instruction* item : codeOf(itemsOf(program_, cfg_.blocks[member]))) {
-        if (item < region.data()) around.before.push_back(item);
-        if (item >= region.data() + region.size()) around.after.push_back(item);
-      }
+    for (const Instruction* item : codeOfTrip(program_, cfg_, *loop)) {
+      if (item < region.data()) around.before.push_back(item);
+      if (item >= region.data() + region.size()) around.after.push_back(item);
     }
     return around;
   }
@@ -223,6 +223,37 @@ class BlockRewriter {
   size_t copied_ = 0;  // items of the program that `out_` accounts for
 };
 
+struct HotLoop {
+  Cycles cycles;
+  uint32_t head;
+  uint32_t tail;
+};
+
+std::vector<HotLoop> estimateHotLoops(const Program& program, const ProgramAnalysis& known,
+                                      const PassContext& context) {
+  std::vector<HotLoop> loops;
+  for (const Loop& loop : known.loops)
+    if (loop.hot)
+      loops.push_back({simulateLoop(codeOfTrip(program, known.cfg, loop), program.target, context.timings),
+                       loop.head, loop.tail});
+  return loops;
+}
+
+/// Small parts of a loop are scored alone, and repairs come later, so a loop can still lose as a whole.
+/// Adds the blocks of such loops, and those that lead into them, to `held`.
+void holdSlowerLoops(const std::vector<HotLoop>& before, const std::vector<HotLoop>& after, const Cfg& cfg,
+                     std::set<uint32_t>& held) {
+  for (size_t index = 0;
+       index < before.size() && cfg.blocks.size() > before[index].tail && after.size() == before.size();
+       ++index) {
+    if (later(before[index].cycles, after[index].cycles) == before[index].cycles) continue;
+    for (uint32_t block = before[index].head; block <= before[index].tail; ++block) {
+      held.insert(block);
+      held.insert(cfg.blocks[block].predecessors.begin(), cfg.blocks[block].predecessors.end());
+    }
+  }
+}
+
 }  // namespace
 
 double requiredPercent(const Region& region, const Rewrite& rewrite) {
@@ -232,21 +263,32 @@ double requiredPercent(const Region& region, const Rewrite& rewrite) {
 
 bool rewriteBlocks(Program& program, PassContext& context, const Rewrite& rewrite) {
   // A whole program that this rewrite has settled needs no second look.
-  const uint64_t before = programKey(program, rewrite.name);
-  if (context.settledRegions.contains(before)) return false;
-  std::optional<std::vector<Instruction>> items = BlockRewriter(program, context, rewrite).run();
-  if (items) {
+  const ProgramAnalysis* known = &analyse(program, context);
+  const uint64_t before = known->hash;
+  if (context.settledRegions.contains(jobKey(before, rewrite.name))) return false;
+  const bool loopsMayLose = rewrite.acceptance == Acceptance::Always || known->needsRepair;
+  const std::vector<HotLoop> hotLoops = estimateHotLoops(program, *known, context);
+
+  std::set<uint32_t> held;
+  while (std::optional<std::vector<Instruction>> items = BlockRewriter(program, context, rewrite).run(held)) {
     std::swap(program.items, *items);
     clearUnsafeReuseHints(program);
-    if (analyse(program, context).needsRepair) {
+    known = &analyse(program, context);
+    if (known->needsRepair) {
       insertWaits(program, context);
       insertNops(program, context);
+      known = &analyse(program, context);
     }
-    markRepaired(program, context, true, true);
-    if (programKey(program, rewrite.name) != before) return true;
-    std::swap(program.items, *items);  // the repair undid it all
+    markRepaired(known->hash, context);
+    const size_t heldBefore = held.size();
+    if (!loopsMayLose)
+      holdSlowerLoops(hotLoops, estimateHotLoops(program, *known, context), known->cfg, held);
+    const bool again = held.size() > heldBefore;
+    if (!again && known->hash != before) return true;
+    std::swap(program.items, *items);
+    if (!again) break;  // the repair undid it all
   }
-  context.settledRegions.insert(before);
+  context.settledRegions.insert(jobKey(before, rewrite.name));
   return false;
 }
 

@@ -69,11 +69,7 @@ std::vector<LoopEstimate> estimateLoops(const Program& program, const TimingProf
   const Cfg cfg = buildCfg(program);
   std::vector<LoopEstimate> estimates;
   for (const Loop& loop : findLoops(program, cfg)) {
-    Code trip;
-    for (const uint32_t block : loop.trip)
-      for (const Instruction& item : itemsOf(program, cfg.blocks[block]))
-        if (item.isInstruction() || item.kind == ItemKind::Opaque) trip.push_back(&item);
-
+    const Code trip = codeOfTrip(program, cfg, loop);
     const Block& head = cfg.blocks[loop.head];
     const auto items = itemsOf(program, head);
     const auto first =

@@ -78,4 +78,12 @@ std::vector<Loop> findLoops(const Program& program, const Cfg& cfg) {
   return loops;
 }
 
+std::vector<const Instruction*> codeOfTrip(const Program& program, const Cfg& cfg, const Loop& loop) {
+  std::vector<const Instruction*> trip;
+  for (const uint32_t block : loop.trip)
+    for (const Instruction& item : itemsOf(program, cfg.blocks[block]))
+      if (item.isInstruction() || item.kind == ItemKind::Opaque) trip.push_back(&item);
+  return trip;
+}
+
 }  // namespace asmopt

@@ -12,6 +12,7 @@
 #include "driver/console.h"
 #include "driver/diff.h"
 #include "driver/files.h"
+#include "driver/heap.h"
 #include "driver/job.h"
 #include "driver/manual.h"
 #include "print/diagnostics.h"
@@ -189,5 +190,6 @@ ExitStatus runCommandLine(const std::vector<std::string>& arguments) {
 int main(int argc, char** argv) {
   // A file size limit then fails the write, which is cleaned up, rather than ending the process.
   std::signal(SIGXFSZ, SIG_IGN);
+  asmopt::prepareHeap();
   return static_cast<int>(asmopt::runCommandLine({argv + std::min(argc, 1), argv + argc}));
 }
