@@ -6,7 +6,7 @@ For each `.s` file that llvm-mc assembles, and each objdump listing:
   expand   --expand assembles to the same .text as the input
   optimize a run with --no-repair succeeds, its output assembles, and no loop's estimate is slower
   judge    an outside checker, if one is given, accepts the output and finds the hot loop no slower
-It also prints the share of instructions that are analysed in each folder.
+  share    not a check: the share of instructions that are analysed, for each folder
 """
 
 import argparse
@@ -88,10 +88,11 @@ class Kernel:
 
     def check_same(self) -> str:
         report = self.scratch / "report.json"
-        done = self.tool("-O0", "--report=json", "--report-file", report)
+        wants_share = "share" in self.options.checks
+        done = self.tool("-O0", *(["--report=json", f"--report-file={report}"] if wants_share else []))
         if done.returncode != 0:
             return first_line(done)
-        self.report = json.loads(report.read_text())["files"][0]
+        self.report = json.loads(report.read_text())["files"][0] if wants_share else {}
         return PASS if done.stdout == self.path.read_bytes() else "the bytes differ"
 
     def check_expand(self, before: Path) -> str:
@@ -173,8 +174,9 @@ def check_folder(folder: Path, options: argparse.Namespace) -> Totals:
 
 def summary(name: str, totals: Totals) -> str:
     instructions = totals.analysed + totals.skipped
-    parts = [f"{name}: {totals.files} files ({totals.left_out} more do not assemble)",
-             f"{totals.analysed / max(instructions, 1):.3%} of {instructions} instructions analysed"]
+    parts = [f"{name}: {totals.files} files ({totals.left_out} more do not assemble)"]
+    if instructions:
+        parts.append(f"{totals.analysed / instructions:.3%} of {instructions} instructions analysed")
     for check in CHECKS:
         counts = [f"{count} {result}" for (kind, result), count in sorted(totals.outcomes.items()) if kind == check]
         parts += [f"{check}: {', '.join(counts)}"] if counts else []
@@ -188,7 +190,7 @@ def main() -> int:
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--flag", action="append", default=[], help="an assembler flag, as --flag=-mcpu=gfx942")
     parser.add_argument("--tool-flag", action="append", default=[], help="for the optimizing run, as --tool-flag=-O3")
-    parser.add_argument("--checks", default="same,expand,optimize", help="default: %(default)s")
+    parser.add_argument("--checks", default="same,share,expand,optimize", help="default: %(default)s")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth file")
     parser.add_argument("--llvm-mc", default="llvm-mc-22")
     parser.add_argument("--objcopy", default="llvm-objcopy-22")
