@@ -8,7 +8,6 @@
 namespace asmopt {
 namespace {
 
-constexpr int kLongestNop = 16;
 constexpr int kMostSteps = 12;  // each kind of padding can call for another, but only a few times
 
 bool completes(Counter counter) { return counter < Counter::X; }

@@ -8,6 +8,8 @@
 
 namespace asmopt {
 
+constexpr uint8_t kLongestNop = 16;  // wait states
+
 /// A draft filler and the gap that it closes.
 struct Pad {
   Instruction filler;

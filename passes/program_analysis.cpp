@@ -31,7 +31,9 @@ ProgramAnalysis::ProgramAnalysis(const Program& program, const PassContext& cont
     for (Gap gap : ofBlock) {
       const bool curable = gap.remedy != Remedy::None;
       const bool tolerated = isTolerated(gap, context);
-      needsRepair |= curable && !tolerated && !gap.consumer->pinned;
+      const bool toRepair = curable && !tolerated && !gap.consumer->pinned;
+      needsRepair |= toRepair;
+      needsWaits |= toRepair && gap.remedy == Remedy::Wait;
       if (gap.harmless || (curable ? !tolerated && !gap.consumer->pinned : gap.producer == nullptr)) continue;
       if (!curable) gap.producer = nullptr;  // the overlap is a guess, so only the reading block is held
       open.push_back(gap);

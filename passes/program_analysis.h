@@ -31,6 +31,7 @@ struct ProgramAnalysis {
   /// survives on timing, which a new order could change.
   std::vector<bool> frozen;
   bool needsRepair = false;
+  bool needsWaits = false;
 };
 
 /// The analysis of the program as it stands. It is kept in the context until the program changes.

@@ -19,7 +19,7 @@ Cycles entryDoneAt(Queue queue, const TimingProfiles& timings) {
 Score scoreCode(const Region& region, const Code& code) {
   const Target target = region.program.target;
   const Backlog& backlog = region.surroundings.backlog;
-  Score score;
+  Score score{.lines = code.size()};
   PromiseKeeper keeper(1, backlog, target);
   for (const Instruction* item : code) {
     if (item->is(Trait::Wait)) keeper.wait(item->waits);

@@ -11,10 +11,11 @@ namespace asmopt {
 struct Score {
   Cycles cycles;   // for some trips of its loop, or to its end
   Cycles drained;  // outside loops: until all that it starts is done
-  int fillers = 0;
+  int fillers = 0;  // in wait states
+  size_t lines = 0;
   int waitedEarly = 0;  // falls as operations stay in flight longer
 
-  [[nodiscard]] auto key() const { return std::tuple(cycles.normal, cycles.slow, fillers, waitedEarly); }
+  [[nodiscard]] auto key() const { return std::tuple(cycles.normal, cycles.slow, fillers, lines, waitedEarly); }
 };
 
 Score scoreCode(const Region& region, const Code& code);

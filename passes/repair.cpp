@@ -1,5 +1,5 @@
 // Walks the whole graph as if each gap were already closed, so that one wait serves all later uses, then
-// writes the padding in. Existing lines stay, except that a wait directly before a gap is tightened, and
+// writes the padding in. Existing lines stay, except that a wait or nop directly before a gap is strengthened, and
 // an s_clause is dropped when something must go between its members.
 #include "passes/repair.h"
 
@@ -8,6 +8,7 @@
 
 #include "analysis/gap_text.h"
 #include "analysis/hardware_flow.h"
+#include "analysis/loops.h"
 #include "ir/build_instruction.h"
 #include "ir/fillers.h"
 #include "ir/wave_modes.h"
@@ -91,16 +92,55 @@ void appendWork(Program& program, const Gap& gap, const Instruction& place, std:
   switchBanks(place.banks, work.banks);
 }
 
-/// Returns whether the wait could be folded into the one before it.
-bool tightenPrevious(Program& program, const Pad& pad, std::vector<Instruction>& out) {
-  if (!pad.filler.is(Trait::Wait) || out.empty() || !out.back().is(Trait::Wait) || out.back().pinned)
+/// Returns whether the filler could be folded into the one before it.
+bool foldIntoPrevious(Program& program, const Pad& pad, std::vector<Instruction>& out) {
+  if (out.empty() || out.back().pinned || out.back().glued) return false;
+  Instruction& previous = out.back();
+  if (pad.filler.is(Trait::Wait) && previous.is(Trait::Wait)) {
+    WaitCounts both = previous.waits;
+    both.tighten(pad.filler.waits);
+    if (splitWaits(both).size() != 1) return false;
+    previous.waits = both;
+  } else if (pad.filler.is(Trait::ScalarNop) && previous.is(Trait::ScalarNop) && previous.imm + pad.filler.imm + 2 <= kLongestNop) {
+    previous.imm += pad.filler.imm + 1;
+  } else {
     return false;
-  WaitCounts both = out.back().waits;
-  both.tighten(pad.filler.waits);
-  if (splitWaits(both).size() != 1) return false;
-  out.back().waits = both;
-  finishFiller(program, out.back(), explainFiller(program, pad.cause));
+  }
+  finishFiller(program, previous, explainFiller(program, pad.cause));
   return true;
+}
+
+/// A scalar load needs a count of zero, which inside a loop would drain LDS on every trip. Returns waits
+/// before the loop for those that are issued before it.
+std::vector<Insertion> hoistScalarWaits(const Program& program, const std::vector<Insertion>& insertions) {
+  const auto forScalarLoad = [](const Insertion& planned) {
+    const Gap& cause = planned.pad.cause;
+    return cause.producer != nullptr && cause.producer->is(Trait::Smem) && (cause.counter == Counter::Lgkm || cause.counter == Counter::Km);
+  };
+  std::vector<Insertion> hoisted;
+  if (std::ranges::none_of(insertions, forScalarLoad)) return hoisted;
+  const Cfg cfg = buildCfg(program);
+  for (const Loop& loop : findLoops(program, cfg)) {
+    const uint32_t begin = cfg.blocks[loop.head].begin;
+    const auto first = std::ranges::lower_bound(insertions, begin, {}, &Insertion::position);
+    const auto last = std::ranges::lower_bound(insertions, cfg.blocks[loop.tail].end, {}, &Insertion::position);
+    const auto early = std::find_if(first, last, [&](const Insertion& planned) {
+      return forScalarLoad(planned) && planned.pad.cause.producer < &program.items[begin];
+    });
+    if (early == last || std::ranges::count(cfg.blocks[loop.head].predecessors, loop.head - 1) == 0) continue;
+    // Alignment, and the hints of a branch, stay next to what follows them.
+    uint32_t place = begin;
+    const auto follows = [&](const Instruction& item) { return item.kind == ItemKind::Boundary || item.is(Trait::Branch) || isHint(item); };
+    while (place > cfg.blocks[loop.head - 1].begin && follows(program.items[place - 1])) --place;
+    const Instruction& next = program.items[place];
+    if (next.pinned || next.glued || (!hoisted.empty() && hoisted.back().position > place)) continue;
+    WaitCounts drain;
+    drain.set(early->pad.cause.counter, 0);
+    std::vector<Instruction> wait;
+    draftWaits(drain, next, wait);
+    hoisted.push_back({place, {wait.front(), early->pad.cause}});
+  }
+  return hoisted;
 }
 
 /// Returns whether a working instruction was among the insertions.
@@ -119,7 +159,7 @@ bool applyInsertions(Program& program, const std::vector<Insertion>& insertions)
       if (!next->pad.filler.isFiller()) {
         appendWork(program, next->pad.cause, item, out);
         addedWork = true;
-      } else if (!tightenPrevious(program, next->pad, out)) {
+      } else if (!foldIntoPrevious(program, next->pad, out)) {
         finishFiller(program, out.emplace_back(next->pad.filler), explainFiller(program, next->pad.cause));
       }
     }
@@ -165,10 +205,15 @@ void markRepaired(uint64_t programHash, PassContext& context) {
 
 bool insertWaits(Program& program, PassContext& context) {
   if (context.settledRegions.contains(jobKey(hashOf(program.items), kWaitsJob))) return false;
-  const std::vector<Insertion> insertions = planInsertions(program, context, Scope::Counters);
+  std::vector<Insertion> insertions = planInsertions(program, context, Scope::Counters);
+  const bool changed = !insertions.empty();
+  if (const std::vector<Insertion> hoisted = hoistScalarWaits(program, insertions); !hoisted.empty()) {
+    applyInsertions(program, hoisted);
+    insertions = planInsertions(program, context, Scope::Counters);
+  }
   if (!insertions.empty()) applyInsertions(program, insertions);
   context.settledRegions.insert(jobKey(hashOf(program.items), kWaitsJob));
-  return !insertions.empty();
+  return changed;
 }
 
 bool insertNops(Program& program, PassContext& context) {

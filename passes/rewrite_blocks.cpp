@@ -275,7 +275,7 @@ bool rewriteBlocks(Program& program, PassContext& context, const Rewrite& rewrit
     clearUnsafeReuseHints(program);
     known = &analyse(program, context);
     if (known->needsRepair) {
-      insertWaits(program, context);
+      if (known->needsWaits) insertWaits(program, context);
       insertNops(program, context);
       known = &analyse(program, context);
     }
