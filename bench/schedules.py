@@ -19,7 +19,8 @@ def hot_loop(tool: str, kernel: Path, flags: list[str]) -> Estimate | None:
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "report.json"
         output = Path(folder) / "out.s"
-        subprocess.run([tool, *flags, "-q", f"--report-file={report}", str(kernel), "-o", str(output)], check=True)
+        command = [tool, *flags, "-q", f"--report-file={report}", str(kernel), "-o", str(output)]
+        subprocess.run(command, check=True, capture_output=True)
         loops = json.loads(report.read_text())["files"][0]["loops"]
     estimates: list[Estimate] = [loop.get("after") or loop["before"] for loop in loops if loop["hot"]]
     return next((estimate for estimate in estimates if estimate["matrix_instructions"]), None)

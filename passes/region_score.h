@@ -9,13 +9,15 @@ namespace asmopt {
 
 /// The estimate for one version of a region. Smaller is better throughout.
 struct Score {
-  Cycles cycles;   // for some trips of its loop, or to its end
-  Cycles drained;  // outside loops: until all that it starts is done
+  Cycles cycles;    // for some trips of its loop, or to its end
+  Cycles drained;   // outside loops: until all that it starts is done
   int fillers = 0;  // in wait states
   size_t lines = 0;
   int waitedEarly = 0;  // falls as operations stay in flight longer
 
-  [[nodiscard]] auto key() const { return std::tuple(cycles.normal, cycles.slow, fillers, lines, waitedEarly); }
+  [[nodiscard]] auto key() const {
+    return std::tuple(cycles.normal, cycles.slow, fillers, lines, waitedEarly);
+  }
 };
 
 Score scoreCode(const Region& region, const Code& code);

@@ -1,6 +1,6 @@
 // Walks the whole graph as if each gap were already closed, so that one wait serves all later uses, then
-// writes the padding in. Existing lines stay, except that a wait or nop directly before a gap is strengthened, and
-// an s_clause is dropped when something must go between its members.
+// writes the padding in. Existing lines stay, except that a wait or nop directly before a gap is
+// strengthened, and an s_clause is dropped when something must go between its members.
 #include "passes/repair.h"
 
 #include <algorithm>
@@ -23,9 +23,17 @@ constexpr std::string_view kWaitsJob = "waits";
 constexpr std::string_view kNopsJob = "nops";
 
 struct Insertion {
-  uint32_t position;  // goes before this item
-  Pad pad;            // with no traits if the cause needs a working instruction
+  uint32_t position;                        // goes before this item
+  Pad pad;                                  // with no traits if the cause needs a working instruction
+  const Instruction* scalarLoad = nullptr;  // one that is in flight at the start of the block
 };
+
+const Instruction* scalarLoadInFlight(const HardwareState& state) {
+  for (const Pending& op : state.counters().pending())
+    if (op.queue == Queue::Scalar && op.duty == Pending::Duty::WriteResult && op.producer->is(Trait::Smem))
+      return op.producer;
+  return nullptr;
+}
 
 std::vector<Insertion> planInsertions(const Program& program, const PassContext& context, Scope scope) {
   const Cfg cfg = buildCfg(program);
@@ -38,6 +46,7 @@ std::vector<Insertion> planInsertions(const Program& program, const PassContext&
   const auto run = [&](uint32_t index, HardwareState& state) {
     const Block& block = cfg.blocks[index];
     byBlock[index].clear();
+    const Instruction* scalarLoad = scalarLoadInFlight(state);
     for (uint32_t at = block.begin; at < block.end; at += static_cast<uint32_t>(group.size())) {
       group.assign(1, &program.items[at]);
       for (uint32_t next = at + 1; next < block.end; ++next) {
@@ -48,7 +57,7 @@ std::vector<Insertion> planInsertions(const Program& program, const PassContext&
       if (waitStatesOf(*group.front()) > 0 && !group.front()->pinned) {
         pads.clear();
         padder.pad(state, group, {}, pads);
-        for (const Pad& pad : pads) byBlock[index].push_back({at, pad});
+        for (const Pad& pad : pads) byBlock[index].push_back({at, pad, scalarLoad});
         if (!padder.unpadded().empty()) byBlock[index].push_back({at, {{}, padder.unpadded().front()}});
       }
       for (const Instruction* member : group) state.advance(*member);
@@ -101,7 +110,8 @@ bool foldIntoPrevious(Program& program, const Pad& pad, std::vector<Instruction>
     both.tighten(pad.filler.waits);
     if (splitWaits(both).size() != 1) return false;
     previous.waits = both;
-  } else if (pad.filler.is(Trait::ScalarNop) && previous.is(Trait::ScalarNop) && previous.imm + pad.filler.imm + 2 <= kLongestNop) {
+  } else if (pad.filler.is(Trait::ScalarNop) && previous.is(Trait::ScalarNop) &&
+             previous.imm + pad.filler.imm + 2 <= kLongestNop) {
     previous.imm += pad.filler.imm + 1;
   } else {
     return false;
@@ -113,9 +123,9 @@ bool foldIntoPrevious(Program& program, const Pad& pad, std::vector<Instruction>
 /// A scalar load needs a count of zero, which inside a loop would drain LDS on every trip. Returns waits
 /// before the loop for those that are issued before it.
 std::vector<Insertion> hoistScalarWaits(const Program& program, const std::vector<Insertion>& insertions) {
-  const auto forScalarLoad = [](const Insertion& planned) {
-    const Gap& cause = planned.pad.cause;
-    return cause.producer != nullptr && cause.producer->is(Trait::Smem) && (cause.counter == Counter::Lgkm || cause.counter == Counter::Km);
+  const Counter counter = counterOf(Queue::Scalar, program.target);
+  const auto forScalarLoad = [counter](const Insertion& planned) {
+    return planned.scalarLoad != nullptr && planned.pad.filler.waits[counter] == 0;
   };
   std::vector<Insertion> hoisted;
   if (std::ranges::none_of(insertions, forScalarLoad)) return hoisted;
@@ -123,22 +133,26 @@ std::vector<Insertion> hoistScalarWaits(const Program& program, const std::vecto
   for (const Loop& loop : findLoops(program, cfg)) {
     const uint32_t begin = cfg.blocks[loop.head].begin;
     const auto first = std::ranges::lower_bound(insertions, begin, {}, &Insertion::position);
-    const auto last = std::ranges::lower_bound(insertions, cfg.blocks[loop.tail].end, {}, &Insertion::position);
+    const auto last =
+        std::ranges::lower_bound(insertions, cfg.blocks[loop.tail].end, {}, &Insertion::position);
     const auto early = std::find_if(first, last, [&](const Insertion& planned) {
-      return forScalarLoad(planned) && planned.pad.cause.producer < &program.items[begin];
+      return forScalarLoad(planned) && planned.scalarLoad < &program.items[begin];
     });
     if (early == last || std::ranges::count(cfg.blocks[loop.head].predecessors, loop.head - 1) == 0) continue;
     // Alignment, and the hints of a branch, stay next to what follows them.
     uint32_t place = begin;
-    const auto follows = [&](const Instruction& item) { return item.kind == ItemKind::Boundary || item.is(Trait::Branch) || isHint(item); };
+    const auto follows = [&](const Instruction& item) {
+      return item.kind == ItemKind::Boundary || item.is(Trait::Branch) || isHint(item);
+    };
     while (place > cfg.blocks[loop.head - 1].begin && follows(program.items[place - 1])) --place;
     const Instruction& next = program.items[place];
     if (next.pinned || next.glued || (!hoisted.empty() && hoisted.back().position > place)) continue;
     WaitCounts drain;
-    drain.set(early->pad.cause.counter, 0);
+    drain.set(counter, 0);
     std::vector<Instruction> wait;
     draftWaits(drain, next, wait);
-    hoisted.push_back({place, {wait.front(), early->pad.cause}});
+    const Rule& rule = ruleNamed(program.target.isGfx9() ? "wait-smem" : "CT-KM");
+    hoisted.push_back({place, {wait.front(), {&rule, early->pad.cause.consumer, early->scalarLoad}}});
   }
   return hoisted;
 }
