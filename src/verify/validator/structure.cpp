@@ -32,7 +32,12 @@ Keyed sortedWork(const Outline& outline, const Node& node) {
   keyed.reserve(node.end - node.begin);
   for (uint32_t index = node.begin; index < node.end; ++index)
     keyed.emplace_back(hashOperation(outline.workItem(index)), index);
-  std::ranges::sort(keyed);
+  // Identical accesses to different LDS buffers may swap, so they pair buffer by buffer.
+  std::ranges::sort(keyed, [&](const auto& left, const auto& right) {
+    if (left.first != right.first) return left.first < right.first;
+    return std::pair(outline.workItem(left.second).ldsBuffer, left.second) <
+           std::pair(outline.workItem(right.second).ldsBuffer, right.second);
+  });
   return keyed;
 }
 
