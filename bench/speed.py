@@ -173,7 +173,7 @@ def parse_arguments() -> argparse.Namespace:
         options.add_argument("--flags", default="", help="for the tool, as --flags='--no-repair'")
         options.add_argument("--runs", type=int, default=runs, help="the best of this many counts")
         if mode is scaling:
-            options.add_argument("--lines", type=int, default=20_000, help="of the smaller input")
+            options.add_argument("--lines", type=int, default=5_000, help="of the smaller input")
         else:
             options.add_argument("paths", nargs="+", type=Path, help="kernels, or folders of them")
             options.add_argument("--mcpu", help="for files that name no target")
