@@ -157,13 +157,14 @@ class DependenceGraph::Builder {
 
   void linkLds(const Instruction& op, bool writes) {
     uint32_t covered = 0;  // all LDS accesses before this node are already ordered before `op`
-    for (auto at = ldsWriters_.rbegin(); at != ldsWriters_.rend(); ++at) {
-      const Instruction& earlier = graph_.instruction(*at);
+    for (size_t at = ldsWriters_.size(); at-- > 0;) {
+      const uint32_t writer = ldsWriters_[at];
+      const Instruction& earlier = graph_.instruction(writer);
       // If the input does not wait for a fill, a read cannot depend on it.
       if (!mayShareLds(op, earlier) || (!writes && earlier.is(Trait::LdsFill))) continue;
-      link(*at, Reason::LdsOrder);
+      link(writer, Reason::LdsOrder);
       if (earlier.ldsBuffer != 0) continue;
-      covered = *at;
+      covered = writer;
       break;
     }
     for (auto at = ldsReaders_.rbegin(); writes && at != ldsReaders_.rend() && *at >= covered; ++at)
