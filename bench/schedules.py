@@ -34,7 +34,7 @@ def losses(estimate: Estimate) -> str:
     """The largest stalls other than waiting for the matrix pipe, as shares of the bound."""
     if over_bound(estimate) <= EXPLAINED_ABOVE:
         return ""
-    stalls = sorted(estimate["estimated_stall_cycles"].items(), key=lambda stall: -stall[1])
+    stalls = sorted(estimate["estimated_stall_cycles"].items(), key=lambda stall: -float(stall[1]))
     largest = [(cause, cycles) for cause, cycles in stalls if cause != "matrix-pipe"][:2]
     return ", ".join(f"{cause} {cycles / estimate['bound_cycles']:.2f}" for cause, cycles in largest)
 

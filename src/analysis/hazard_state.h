@@ -26,7 +26,8 @@ class HazardState {
   /// Calls `visit(producer, distance)` for each instruction in reach; the distance grows with each clock.
   template <typename Visitor>
   void forEachRecent(const Visitor& visit) const {
-    for (const Recent& recent : recent_) visit(*recent.producer, recent.waitStates + recent.sureSlots + recent.sgprWrites);
+    for (const Recent& recent : recent_)
+      visit(*recent.producer, recent.waitStates + recent.sureSlots + recent.sgprWrites);
   }
 
  private:

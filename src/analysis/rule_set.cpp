@@ -43,10 +43,12 @@ RuleSet::RuleSet(const Program& program, const Cfg& cfg, const Policy& policy)
 void RuleSet::summarize(const Instruction& inSubroutine) {
   using enum Trait;
   subroutines_.secondOf |= rolesOf(inSubroutine, Footprint(inSubroutine)).second;
-  subroutines_.onlyComputes &= !usesExpertMode_ && inSubroutine.sync == 0 && inSubroutine.kind != ItemKind::Opaque &&
-                               !inSubroutine.isAny({Vmem, Ds, Smem, Export, Wait, Call, Barrier, Message, Sleep, Getreg, End});
+  subroutines_.onlyComputes &=
+      !usesExpertMode_ && inSubroutine.sync == 0 && inSubroutine.kind != ItemKind::Opaque &&
+      !inSubroutine.isAny({Vmem, Ds, Smem, Export, Wait, Call, Barrier, Message, Sleep, Getreg, End});
   for (const Operand& operand : inSubroutine.operands())
-    for (Reg unit = operand.regs.first; unit < operand.regs.end(); ++unit) subroutines_.registers[unit] = true;
+    for (Reg unit = operand.regs.first; unit < operand.regs.end(); ++unit)
+      subroutines_.registers[unit] = true;
 }
 
 const RuleSet::Roles& RuleSet::rolesOf(const Instruction& instruction, const Footprint& footprint) const {

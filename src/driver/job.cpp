@@ -68,7 +68,12 @@ class Job {
  private:
   void takeStock(const Program& program) {
     report_.chip = chipName(program.target.chip);
-    report_.instructions = std::ranges::count_if(program.items, &Instruction::isInstruction);
+    // Skipped code is opaque, or was read but lies in a function whose jumps cannot be followed.
+    report_.instructions = std::ranges::count_if(program.items, [](const Instruction& item) {
+      return item.isInstruction() || item.kind == ItemKind::Opaque;
+    });
+    for (const SkippedCode& skipped : program.skipped)
+      report_.instructions -= std::min<size_t>(report_.instructions, skipped.instructions);
     timings_ = defaultTimings(program.target.chip);
     for (const TimingOverride& entry : options_.timings) (timings_.*entry.profile).*entry.field = entry.value;
     if (options_.writeDependencies) includes_ = includedFiles(program);

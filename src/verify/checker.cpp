@@ -35,7 +35,8 @@ bool allowed(const Program& program, const Gap& gap) {
 
 class Checker {
  public:
-  Checker(const Program& program, const Cfg& cfg, const Policy& policy) : program_(program), cfg_(cfg), paths_(program, cfg, policy) {}
+  Checker(const Program& program, const Cfg& cfg, const Policy& policy)
+      : program_(program), cfg_(cfg), paths_(program, cfg, policy) {}
 
   std::vector<Finding> run(std::span<const Gap> gaps) {
     for (auto first = gaps.begin(); first != gaps.end();) {
@@ -177,7 +178,8 @@ std::vector<Finding> checkProgram(const Program& program, const Policy& policy) 
   return checkProgram(program, cfg, findGaps(program, cfg, policy), policy);
 }
 
-std::vector<Finding> checkProgram(const Program& program, const Cfg& cfg, std::span<const Gap> gaps, const Policy& policy) {
+std::vector<Finding> checkProgram(const Program& program, const Cfg& cfg, std::span<const Gap> gaps,
+                                  const Policy& policy) {
   return Checker(program, cfg, policy).run(gaps);
 }
 

@@ -16,7 +16,8 @@ namespace asmopt {
 std::vector<Finding> checkProgram(const Program& program, const Policy& policy);
 
 /// The same, given the result of `findGaps`.
-std::vector<Finding> checkProgram(const Program& program, const Cfg& cfg, std::span<const Gap> gaps, const Policy& policy);
+std::vector<Finding> checkProgram(const Program& program, const Cfg& cfg, std::span<const Gap> gaps,
+                                  const Policy& policy);
 
 /// Remarks on the labels at which the paths that meet have different operations in flight.
 std::vector<Finding> findDisagreeingJoins(const Program& program, const Policy& policy);

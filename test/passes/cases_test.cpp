@@ -53,17 +53,20 @@ std::string paddingOf(const std::string& text, const std::string& chip) {
     vectorNops += item.is(Trait::VectorNop) ? 1 : 0;
     if (item.opcode == nullptr || (item.isFiller() && !item.is(Trait::Clause))) continue;
     for (const WaitCounts& part : splitWaits(std::exchange(waits, {}))) summary += spellWait(part) + "; ";
-    summary += fmt::format("{} s_nop; {} v_nop; {}\n", std::exchange(scalarNops, 0), std::exchange(vectorNops, 0), mnemonicOf(*item.opcode));
+    summary += fmt::format("{} s_nop; {} v_nop; {}\n", std::exchange(scalarNops, 0),
+                           std::exchange(vectorNops, 0), mnemonicOf(*item.opcode));
   }
   return summary;
 }
 
 std::vector<std::string> with(const Case& test, std::vector<std::string> options) {
   const auto given = [&test](std::string_view prefix) {
-    return std::ranges::any_of(test.options, [prefix](const std::string& option) { return option.starts_with(prefix); });
+    return std::ranges::any_of(test.options,
+                               [prefix](const std::string& option) { return option.starts_with(prefix); });
   };
   if (given("--passes")) std::erase(options, "-O1");
-  if (!given("--memory-waits")) options.emplace_back(test.rule == "wait-dma" ? "--memory-waits=lds" : "--memory-waits=keep");
+  if (!given("--memory-waits"))
+    options.emplace_back(test.rule == "wait-dma" ? "--memory-waits=lds" : "--memory-waits=keep");
   options.insert(options.end(), test.options.begin(), test.options.end());
   return options;
 }
@@ -79,7 +82,8 @@ TEST_CASE("insertion and the checker agree with LLVM wherever LLVM is right") {
   for (const char* file : {"cases/gfx9.txt", "cases/gfx1250.txt"}) {
     for (const Case& test : readCases(file)) {
       // These record LLVM's habits and mistakes; beyond-llvm.txt has the right answers.
-      if (test.rule.starts_with("GAP-") || test.rule.starts_with("OVER-") || test.rule == "wait-preheader") continue;
+      if (test.rule.starts_with("GAP-") || test.rule.starts_with("OVER-") || test.rule == "wait-preheader")
+        continue;
       INFO(test.name);
       ++scored;
       checkAnswer(test);
@@ -119,8 +123,10 @@ TEST_CASE("each kind of fault reported in public is found, and each sound kernel
     } else if (text.find("expect: clean") != std::string::npos) {
       CHECK(std::ranges::count(findings, Severity::Error, &Finding::severity) == 0);
     } else {
-      const auto line = std::count(text.begin(), text.begin() + static_cast<ptrdiff_t>(text.find("<-- here")), '\n') + 1;
-      CHECK(std::ranges::any_of(findings, [line](const Finding& finding) { return finding.where.front().line == line; }));
+      const auto line =
+          std::count(text.begin(), text.begin() + static_cast<ptrdiff_t>(text.find("<-- here")), '\n') + 1;
+      CHECK(std::ranges::any_of(
+          findings, [line](const Finding& finding) { return finding.where.front().line == line; }));
     }
   }
 }

@@ -37,10 +37,12 @@ class Judge:
         self.load = functools.lru_cache(maxsize=2)(self.load_alone)
         self.missing.after_pass = functools.lru_cache(maxsize=8)(self.missing.after_pass)
 
-    def load_alone(self, path: str, chip: str) -> Any:
+    def load_alone(self, path: str, chip: str) -> JudgedProgram:
         return self.program.load(path, chip, [])
 
-    def compare(self, pair: Pair, before: Any, after: Any, gaps: Callable[[Any, bool], list[Any]]) -> list[str]:
+    def compare(
+        self, pair: Pair, before: JudgedProgram, after: JudgedProgram, gaps: Callable[[JudgedProgram, bool], list[Any]]
+    ) -> list[str]:
         """The judge reads neither annotations nor the target's features, so it is told about both."""
         text = Path(pair.original).read_text()
         found: list[str] = self.same.differences(before, after, "asm-opt: lds=" in text)
