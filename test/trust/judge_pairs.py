@@ -13,7 +13,9 @@ import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
+
+JudgedProgram: TypeAlias = Any  # a class of the judge, which is loaded at run time
 from unittest import mock
 
 
