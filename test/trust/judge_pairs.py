@@ -14,9 +14,9 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
+from unittest import mock
 
 JudgedProgram: TypeAlias = Any  # a class of the judge, which is loaded at run time
-from unittest import mock
 
 
 class Pair(NamedTuple):
