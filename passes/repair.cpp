@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "analysis/gap_text.h"
 #include "analysis/hardware_flow.h"
@@ -35,7 +36,11 @@ const Instruction* scalarLoadInFlight(const HardwareState& state) {
   return nullptr;
 }
 
-std::vector<Insertion> planInsertions(const Program& program, const PassContext& context, Scope scope) {
+/// By block: a wait that goes in it or at its end in any case.
+using HoistedWaits = std::map<uint32_t, Insertion>;
+
+std::vector<Insertion> planInsertions(const Program& program, const PassContext& context, Scope scope,
+                                      const HoistedWaits& hoisted = {}) {
   const Cfg cfg = buildCfg(program);
   const RuleSet rules(program, cfg, context.policy);
   Padder padder([&context](const Gap& gap) { return isTolerated(gap, context); });
@@ -47,7 +52,13 @@ std::vector<Insertion> planInsertions(const Program& program, const PassContext&
     const Block& block = cfg.blocks[index];
     byBlock[index].clear();
     const Instruction* scalarLoad = scalarLoadInFlight(state);
+    const auto hoistedHere = hoisted.find(index);
+    const auto reach = [&](uint32_t at) {
+      if (hoistedHere == hoisted.end() || hoistedHere->second.position != at) return;
+      state.advance(byBlock[index].emplace_back(hoistedHere->second).pad.filler);
+    };
     for (uint32_t at = block.begin; at < block.end; at += static_cast<uint32_t>(group.size())) {
+      reach(at);
       group.assign(1, &program.items[at]);
       for (uint32_t next = at + 1; next < block.end; ++next) {
         const Instruction& item = program.items[next];
@@ -62,6 +73,7 @@ std::vector<Insertion> planInsertions(const Program& program, const PassContext&
       }
       for (const Instruction* member : group) state.advance(*member);
     }
+    reach(block.end);
   };
   solveHardware(program, cfg, rules, {scope, run});
 
@@ -122,12 +134,12 @@ bool foldIntoPrevious(Program& program, const Pad& pad, std::vector<Instruction>
 
 /// A scalar load needs a count of zero, which inside a loop would drain LDS on every trip. Returns waits
 /// before the loop for those that are issued before it.
-std::vector<Insertion> hoistScalarWaits(const Program& program, const std::vector<Insertion>& insertions) {
+HoistedWaits hoistScalarWaits(const Program& program, const std::vector<Insertion>& insertions) {
   const Counter counter = counterOf(Queue::Scalar, program.target);
   const auto forScalarLoad = [counter](const Insertion& planned) {
     return planned.scalarLoad != nullptr && planned.pad.filler.waits[counter] == 0;
   };
-  std::vector<Insertion> hoisted;
+  HoistedWaits hoisted;
   if (std::ranges::none_of(insertions, forScalarLoad)) return hoisted;
   const Cfg cfg = buildCfg(program);
   for (const Loop& loop : findLoops(program, cfg)) {
@@ -146,13 +158,14 @@ std::vector<Insertion> hoistScalarWaits(const Program& program, const std::vecto
     };
     while (place > cfg.blocks[loop.head - 1].begin && follows(program.items[place - 1])) --place;
     const Instruction& next = program.items[place];
-    if (next.pinned || next.glued || (!hoisted.empty() && hoisted.back().position > place)) continue;
+    if (next.pinned || next.glued) continue;
     WaitCounts drain;
     drain.set(counter, 0);
     std::vector<Instruction> wait;
     draftWaits(drain, next, wait);
     const Rule& rule = ruleNamed(program.target.isGfx9() ? "wait-smem" : "CT-KM");
-    hoisted.push_back({place, {wait.front(), {&rule, early->pad.cause.consumer, early->scalarLoad}}});
+    hoisted.emplace(loop.head - 1,
+                    Insertion{place, {wait.front(), {&rule, early->pad.cause.consumer, early->scalarLoad}}});
   }
   return hoisted;
 }
@@ -220,14 +233,11 @@ void markRepaired(uint64_t programHash, PassContext& context) {
 bool insertWaits(Program& program, PassContext& context) {
   if (context.settledRegions.contains(jobKey(hashOf(program.items), kWaitsJob))) return false;
   std::vector<Insertion> insertions = planInsertions(program, context, Scope::Counters);
-  const bool changed = !insertions.empty();
-  if (const std::vector<Insertion> hoisted = hoistScalarWaits(program, insertions); !hoisted.empty()) {
-    applyInsertions(program, hoisted);
-    insertions = planInsertions(program, context, Scope::Counters);
-  }
+  if (const HoistedWaits hoisted = hoistScalarWaits(program, insertions); !hoisted.empty())
+    insertions = planInsertions(program, context, Scope::Counters, hoisted);
   if (!insertions.empty()) applyInsertions(program, insertions);
   context.settledRegions.insert(jobKey(hashOf(program.items), kWaitsJob));
-  return changed;
+  return !insertions.empty();
 }
 
 bool insertNops(Program& program, PassContext& context) {
