@@ -123,11 +123,13 @@ def one_block(lines: int) -> Iterator[str]:
 
 def many_kernels(lines: int) -> Iterator[str]:
     steps = 19
-    for index in range(lines // 200):
-        yield from (f".type k{index},@function", f"k{index}:", f".Lloop{index}:")
+    for index in range(lines // 2000):
+        yield from (".p2align 8", f".type k{index},@function", f"k{index}:", f".Lloop{index}:")
         for step in range(steps):
             yield from gemm_step(step)
-        yield from ("s_cmp_lt_u32 s6, s7", f"s_cbranch_scc1 .Lloop{index}", "s_endpgm", f".amdhsa_kernel k{index}")
+        yield from ("s_cmp_lt_u32 s6, s7", f"s_cbranch_scc1 .Lloop{index}")
+        yield from one_block(1800)
+        yield f".amdhsa_kernel k{index}"
         yield ".amdhsa_next_free_vgpr 224\n.amdhsa_next_free_sgpr 8\n.amdhsa_accum_offset 96\n.end_amdhsa_kernel"
 
 

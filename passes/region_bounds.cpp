@@ -78,7 +78,7 @@ std::vector<std::span<const Instruction>> findRegions(const Program& program, co
     const bool passiveLabel =
         item.kind == ItemKind::Label && at > begin && program.labels[item.target].kind == LabelKind::Passive;
     const bool stays = item.isInstruction()
-                           ? item.pinned || at < entrySequence ||
+                           ? item.pinned || item.banksInDoubt || at < entrySequence ||
                                  (item.isFiller() && isFixedFiller(items, at, opensBlock, followsUnknownCode))
                            : !passiveLabel;
     // A clause or reuse hint that stays is about the instructions after it, which then must stay too.

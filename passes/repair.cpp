@@ -100,9 +100,16 @@ void appendWork(Program& program, const Gap& gap, const Instruction& place, std:
     return;
   }
   const BankNeed need = bankNeed(work);
+  if (need.mask != 0 && place.banksInDoubt) {
+    throw InputError(
+        "rule HZ-CMPX needs a move here, but the VGPR banks differ between paths; set them with "
+        "s_set_vgpr_msb first",
+        locate(program, gap.consumer->statement));
+  }
   work.mode = place.mode;
   work.banks = static_cast<uint8_t>((place.banks & ~need.mask) | need.value);
   work.inSubroutine = place.inSubroutine;
+  work.banksInDoubt = place.banksInDoubt;
   work.note = program.addString(explainFiller(program, gap));
   const auto switchBanks = [&](uint8_t to, uint8_t from) {
     if (to != from)

@@ -14,6 +14,7 @@ Instruction draft(Traits traits, uint32_t imm, const Instruction& place) {
   filler.sizeBytes = 4;
   filler.mode = place.mode;
   filler.banks = place.banks;
+  filler.banksInDoubt = place.banksInDoubt;
   filler.inSubroutine = place.inSubroutine;
   return filler;
 }

@@ -82,6 +82,7 @@ struct Instruction {
   bool pinned : 1 = false;        // it stays as it is and where it is, and nothing is inserted before it
   bool glued : 1 = false;         // nothing may come between it and the instruction before it
   bool inSubroutine : 1 = false;  // reached through a call whose targets are known
+  bool banksInDoubt : 1 = false;  // paths differ in `banks`, so it can be padded but not moved
 
   WaitCounts waits;
   uint8_t operandCount = 0;

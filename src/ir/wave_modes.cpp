@@ -122,8 +122,7 @@ void resolve(Program& program, Instruction& item, const ModeState& state) {
   item.mode = state.mode;
   item.banks = state.banks;
   if (!item.isInstruction()) return;
-  // With the setting in doubt, no bank switch can be rebuilt here.
-  if (state.unknownBanks != 0) item.pinned = true;
+  item.banksInDoubt = state.unknownBanks != 0;
   if (const char* reason = obscurity(item, state)) {
     item.kind = ItemKind::Opaque;
     if (state.unknownBanks != 0) item.operandCount = 0;
