@@ -29,6 +29,10 @@ uint64_t hashOf(const HardwareState& state, const Backlog& backlog) {
   return hash;
 }
 
+bool hasWait(const Code& code) {
+  return std::ranges::any_of(code, [](const Instruction* item) { return item->is(Trait::Wait); });
+}
+
 bool isSameLine(const Instruction* one, const Instruction* other) {
   if (one == other) return true;
   return one->isFiller() && one->traits == other->traits &&
@@ -169,6 +173,8 @@ class BlockRewriter {
       BuiltRegion built = build(block, region, proposal, lookAhead, exit);
       const Code code = built.code();
       if (std::ranges::equal(code, writtenCode, isSameLine)) continue;
+      // A kernel that loses its last wait is held to --memory-waits=lds, which pinned code cannot be given.
+      if (known_.facts[block].functionHasPinned && hasWait(writtenCode) && !hasWait(code)) continue;
       if (!written) written = scoreCode(region, writtenCode);
       const Score score = scoreCode(region, code);
       if (!earnsItsPlace(score, *written, region, rewrite_) || (best && best->first.key() <= score.key()) ||

@@ -37,8 +37,10 @@ class Search {
                      {.lookAhead = limits_.steps == 0 ? kQuickLookAhead : Strategy{}.lookAhead}, random_);
     offer(last);
     while (spent_ < limits_.steps / 2 && !atBound()) {
-      last =
-          listSchedule(model_, run_, random_.below(3) == 0 ? last : best_, Strategy::drawn(random_), random_);
+      // One draw per statement: compilers differ in the order in which they evaluate arguments.
+      const Strategy strategy = Strategy::drawn(random_);
+      const Order& previous = random_.below(3) == 0 ? last : best_;
+      last = listSchedule(model_, run_, previous, strategy, random_);
       spend(int64_t{kListStepsPerNode} * model_.size());
       offer(last);
     }

@@ -24,6 +24,7 @@ void growOlder(uint8_t& age, uint8_t oldest = Pending::kOldest) {
 uint8_t valuPipe(const Instruction& op) {
   if (op.is(Trait::Xdl)) return 1;
   if (op.is(Trait::Trans)) return 2;
+  if (op.is(Trait::Sgemm)) return 16;  // no source says which pipe it keeps its order with
   return op.is(Trait::Double) ? 4 : 8;
 }
 
