@@ -5,6 +5,21 @@
 #include "passes/repair.h"
 
 namespace asmopt {
+namespace {
+
+/// Pinned code cannot be given the waits of --memory-waits=lds, so its distance from the operations that
+/// they would finish must not shrink.
+void addUnfinishedLds(const HardwareState& state, const Instruction& pinned, std::vector<Gap>& out) {
+  for (const Pending& op : state.counters().pending()) {
+    if (op.producer == nullptr || !op.inSureView() || op.queue > Queue::Tensor) continue;
+    const bool beforeBarrier =
+        pinned.is(Trait::Barrier) && op.duty == Pending::Duty::Finish && accessesLds(*op.producer);
+    if (beforeBarrier || (op.duty == Pending::Duty::FillLds && mayShareLds(*op.producer, pinned)))
+      out.push_back({&ruleNamed("memory-waits"), &pinned, op.producer});
+  }
+}
+
+}  // namespace
 
 ProgramAnalysis::ProgramAnalysis(const Program& program, const PassContext& context, uint64_t programHash)
     : hash(programHash),
@@ -21,6 +36,8 @@ ProgramAnalysis::ProgramAnalysis(const Program& program, const PassContext& cont
     for (const Instruction& item : itemsOf(program, cfg.blocks[block])) {
       const Footprint footprint(item);
       state.findGaps(item, footprint, gaps[block]);
+      if (item.pinned && (accessesLds(item) || item.isAny({Trait::LdsDrain, Trait::Barrier})))
+        addUnfinishedLds(state, item, gaps[block]);
       state.advance(item, footprint);
     }
   };

@@ -233,9 +233,10 @@ void CounterState::issueSources(const Instruction& op, Queues completion) {
   for (Pending& old : pending_) {
     if (old.queue == Queue::MemorySources && expert && seenByLlvm) {
       growOlder(old.llvmAge);
-      if (old.producer->is(Trait::Ds) == op.is(Trait::Ds) ||
-          (op.is(Trait::Flat) && !old.producer->is(Trait::Flat)))
-        growOlder(old.sureAge);
+      const bool sameQueue = old.producer->is(Trait::Ds) == op.is(Trait::Ds) ||
+                             (op.is(Trait::Flat) && !old.producer->is(Trait::Flat));
+      // Cache control has no source to read, so it may not be counted.
+      if (sameQueue && !op.isAny({Trait::CacheInvalidate, Trait::CacheWriteback})) growOlder(old.sureAge);
     } else if (old.queue == replayQueue && replayed && (seenByLlvm || !old.inLlvmView())) {
       growOlder(old.llvmAge);
       growOlder(old.sureAge);
