@@ -283,8 +283,6 @@ void CounterState::issueValu(const Instruction& op, const Footprint& footprint) 
     if (!real || old.pipe != pipe) return true;
     if (old.execChanged && !neverSkipped) return true;  // rule GAP-EXEC
     growOlder(old.sureAge, capacity);
-    // With more instructions behind it in its pipe than the counter holds, it has read its sources.
-    if (old.duty == Duty::ReadSource && old.sureAge == capacity) return false;
     return (old.mask & (footprint.reads | footprint.writes)) == 0 ||
            std::ranges::none_of(op.operands(), [&](const Operand& operand) {
              return operand.regs.contains(old.regs) && (operand.written || old.duty == Duty::ReadSource);
