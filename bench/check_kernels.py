@@ -11,13 +11,16 @@ For each `.s` file that llvm-mc assembles, and each objdump listing:
 
 import argparse
 import fnmatch
+import hashlib
 import json
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -25,7 +28,7 @@ from typing import Any
 CHECKS = ("same", "expand", "optimize", "judge")
 LISTED_WORDS = re.compile(r"// [0-9A-F]{12}:((?: [0-9A-F]{8}\b)+)")
 STATED_CHIP = re.compile(r"^\s*\.amdgcn_target\s.*?(gfx[\w:+-]+)", re.MULTILINE)
-PASS, NO_VERDICT = "pass", "no verdict"
+PASS, NO_VERDICT, TOO_SLOW = "pass", "no verdict", "timed out"
 
 
 @dataclass
@@ -35,6 +38,10 @@ class Totals:
     analysed: int = 0
     skipped: int = 0
     outcomes: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+    def __add__(self, other: "Totals") -> "Totals":
+        return Totals(self.files + other.files, self.left_out + other.left_out, self.analysed + other.analysed,
+                      self.skipped + other.skipped, self.outcomes + other.outcomes)
 
 
 def run(*command: str | Path, timeout: float | None = None) -> subprocess.CompletedProcess[bytes]:
@@ -119,8 +126,21 @@ class Kernel:
         return PASS, after
 
     def check_judge(self, before: Path, after: Path) -> str:
-        if self.code_of(before) == self.code_of(after):
+        old, new = self.code_of(before), self.code_of(after)
+        if old == new:
             return PASS
+        if not self.options.verdicts:
+            return self.ask_judge(before, after)
+        name = "-".join([self.chip, *(hashlib.sha256(code).hexdigest()[:24] for code in (old, new))])
+        stored: Path = self.options.verdicts / name
+        if stored.exists():
+            return stored.read_text()
+        verdict = self.ask_judge(before, after)
+        if verdict != TOO_SLOW:
+            stored.write_text(verdict)
+        return verdict
+
+    def ask_judge(self, before: Path, after: Path) -> str:
         judge = (self.options.judge, f"--mcpu={self.chip}")
         try:
             compared = run(*judge, "compare", before, after, timeout=self.options.judge_seconds)
@@ -128,7 +148,7 @@ class Kernel:
                 return first_line(compared) if compared.returncode == 1 else NO_VERDICT
             outputs = [run(*judge, "cycles", made, timeout=self.options.judge_seconds) for made in (before, after)]
         except subprocess.TimeoutExpired:
-            return NO_VERDICT
+            return TOO_SLOW
         cycles = [float(found[1]) for done in outputs if (found := re.search(rb"cycles ([\d.]+)", done.stdout))]
         slower = len(cycles) == 2 and cycles[1] > cycles[0]
         return f"the hot loop is slower: {cycles[0]} to {cycles[1]} cycles" if slower else PASS
@@ -152,24 +172,32 @@ def flags_for(path: Path, folder: Path) -> list[str]:
     return [flag for line in lines if line and fnmatch.fnmatch(name, line[0]) for flag in line[1:]]
 
 
+def check_file(path: Path, flags: list[str], judged: bool, options: argparse.Namespace) -> Totals:
+    with tempfile.TemporaryDirectory() as scratch:
+        kernel = Kernel(path, flags, options, Path(scratch))
+        before = kernel.assemble_input()
+        if not before:
+            return Totals(left_out=1)
+        results = kernel.check(before, judged)
+        totals = Totals(1, 0, *(kernel.report.get(f"{kind}_instructions", 0) for kind in ("analysed", "skipped")))
+        for check, result in results.items():
+            outcome = result if result in (PASS, NO_VERDICT, TOO_SLOW) else "fail"
+            totals.outcomes[check, outcome] += 1
+            if result != PASS:
+                print(f"{path}: {check}: {result}", flush=True)
+            if outcome == "fail" and options.keep:
+                shutil.copytree(scratch, options.keep / path.stem, dirs_exist_ok=True)
+        return totals
+
+
 def check_folder(folder: Path, options: argparse.Namespace) -> Totals:
-    totals = Totals()
-    for path in sorted(folder.rglob("*.s"))[:: options.every]:
-        with tempfile.TemporaryDirectory() as scratch:
-            kernel = Kernel(path, options.flag + flags_for(path, folder), options, Path(scratch))
-            before = kernel.assemble_input()
-            if not before:
-                totals.left_out += 1
-                continue
-            totals.files += 1
-            judged = bool(options.judge) and (totals.files - 1) % options.judge_every == 0
-            for check, result in kernel.check(before, judged).items():
-                totals.outcomes[check, result if result in (PASS, NO_VERDICT) else "fail"] += 1
-                if result != PASS:
-                    print(f"{path}: {check}: {result}", flush=True)
-            totals.analysed += kernel.report.get("analysed_instructions", 0)
-            totals.skipped += kernel.report.get("skipped_instructions", 0)
-    return totals
+    def check(index: int, path: Path) -> Totals:
+        judged = bool(options.judge) and index % options.judge_every == 0
+        return check_file(path, options.flag + flags_for(path, folder), judged, options)
+
+    paths = sorted(folder.rglob("*.s"))[:: options.every]
+    with ThreadPoolExecutor(options.jobs) as pool:
+        return sum(pool.map(check, range(len(paths)), paths), Totals())
 
 
 def summary(name: str, totals: Totals) -> str:
@@ -198,15 +226,19 @@ def main() -> int:
                         "accept and 1 to reject, and as `JUDGE --mcpu=CHIP cycles A.o`, which prints `cycles N`")
     parser.add_argument("--judge-every", type=int, default=1, metavar="N", help="judge only every Nth file")
     parser.add_argument("--judge-seconds", type=float, default=300, help="after this a file has no verdict")
+    parser.add_argument("--verdicts", type=Path, metavar="FOLDER",
+                        help="remember the judge's answers here, by the code before and after")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="save the texts and objects of each failure")
+    parser.add_argument("-j", "--jobs", type=int, default=1, help="files to check at once")
     options = parser.parse_args()
+    if options.verdicts:
+        options.verdicts.mkdir(parents=True, exist_ok=True)
 
     overall = Totals()
     for folder in options.folders:
         totals = check_folder(folder, options)
         print(summary(str(folder), totals), flush=True)
-        overall = Totals(overall.files + totals.files, overall.left_out + totals.left_out,
-                         overall.analysed + totals.analysed, overall.skipped + totals.skipped,
-                         overall.outcomes + totals.outcomes)
+        overall += totals
     print(summary("all", overall))
     return 1 if overall.files == 0 or any(result == "fail" for _, result in overall.outcomes) else 0
 

@@ -16,11 +16,17 @@ namespace {
 
 using lex::isOneOf;
 
-bool mentionsAnnotation(std::string_view text) {
-  const auto holds = [text](std::string_view word) {
-    return memmem(text.data(), text.size(), word.data(), word.size()) != nullptr;
-  };
-  return holds("asm-opt") || holds("st.token");
+constexpr std::array kAnnotationWords{"asm-opt", "st.token"};
+
+bool mentionsAnnotation(std::string_view line) {
+  return std::ranges::any_of(kAnnotationWords,
+                             [line](const char* word) { return line.find(word) != std::string_view::npos; });
+}
+
+/// A whole file's text ends in a zero byte and holds no other, so the fastest search can be used.
+bool fileMentionsAnnotation(const char* text) {
+  return std::ranges::any_of(kAnnotationWords,
+                             [text](const char* word) { return std::strstr(text, word) != nullptr; });
 }
 
 /// Blocks whose text is not assembly, and the line that ends each.
@@ -40,7 +46,7 @@ Expander::Expander(Source& source, SymbolTable& symbols, StatementSink& sink,
 void Expander::run() {
   const std::string_view text = source_.files.front().text;
   source_.scopes.emplace_back();
-  mayHaveAnnotations_ = mentionsAnnotation(text);
+  mayHaveAnnotations_ = fileMentionsAnnotation(source_.buffers.front().c_str());
   try {
     readText({text, 0, 1});
   } catch (const SyntaxError& error) {
@@ -368,9 +374,9 @@ void Expander::include(std::string_view operands) {
       std::optional<std::string> text = readIncludeFile(*path, limits::kTextBytes);
       if (!text) throw SyntaxError(fmt::format("cannot read `{}`", *path), name.data());
       requireText(*text, *path);
-      const std::string_view kept = source_.buffers.emplace_back(std::move(*text));
-      source_.files.push_back({*path, kept.substr(byteOrderMarkOf(kept).size())});
-      mayHaveAnnotations_ |= mentionsAnnotation(kept);
+      const std::string& kept = source_.buffers.emplace_back(std::move(*text));
+      source_.files.push_back({*path, std::string_view(kept).substr(byteOrderMarkOf(kept).size())});
+      mayHaveAnnotations_ |= fileMentionsAnnotation(kept.c_str());
     }
   }
   // A file may include itself under a condition, so only a circle that does not end is an error.

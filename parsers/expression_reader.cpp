@@ -148,6 +148,7 @@ Value SymbolTable::readName(std::string_view& text) {
   }
   if (!text.starts_with('@')) return use(lookUp(name), {start, text.data()});
 
+  usedOnlyConstants_ = false;
   Value value{.form = Value::Form::Relocated, .absolute = text.starts_with("@abs"), .plus = lookUp(name)};
   while (text.starts_with('@')) lex::takeName(text = text.substr(1));
   value.hash = std::hash<std::string_view>()({start, text.data()});

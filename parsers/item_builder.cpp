@@ -32,8 +32,8 @@ std::string_view statedTarget(std::string_view text) {
 
 }  // namespace
 
-ItemBuilder::ItemBuilder(Draft& draft, const ParseOptions& options)
-    : draft_(draft), source_(*draft.source), symbols_(draft.symbols), options_(options) {
+ItemBuilder::ItemBuilder(Draft& draft, const ParseOptions& options, InstructionCache& cache)
+    : draft_(draft), source_(*draft.source), symbols_(draft.symbols), options_(options), cache_(cache) {
   symbols_.onChipNeeded = [this](const char* at) { needChip(at); };
   symbols_.measure = [this](uint32_t from, uint32_t to) { return measure(from, to); };
   if (!options.target) return;
@@ -145,7 +145,7 @@ void ItemBuilder::instruction(std::string_view code) {
   const uint32_t index = statement();
   symbols_.beginStatement(index, code.data(), true);
   std::optional<AddressOperand> address;
-  Instruction& item = add(readInstruction(code, draft_.program.target, symbols_, address));
+  Instruction& item = add(cache_.read(code, draft_.program.target, symbols_, address));
   item.statement = index;
   item.pinned = symbols_.touchedRegisterCount();
   symbols_.countRegisters(item);

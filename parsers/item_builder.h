@@ -8,13 +8,14 @@
 #include "parsers/annotations.h"
 #include "parsers/draft.h"
 #include "parsers/expander.h"
+#include "parsers/instruction_cache.h"
 #include "parsers/parser.h"
 
 namespace asmopt {
 
 class ItemBuilder final : public StatementSink {
  public:
-  ItemBuilder(Draft& draft, const ParseOptions& options);
+  ItemBuilder(Draft& draft, const ParseOptions& options, InstructionCache& cache);
 
   void annotatedLine(const AnnotatedLine& line) override;
   void label(std::string_view name) override;
@@ -56,6 +57,7 @@ class ItemBuilder final : public StatementSink {
   Source& source_;
   SymbolTable& symbols_;
   const ParseOptions& options_;
+  InstructionCache& cache_;
   bool haveChip_ = false;
   std::vector<Annotation> annotations_;
   size_t itemsMeasured_ = 0;

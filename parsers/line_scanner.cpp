@@ -8,14 +8,21 @@
 namespace asmopt {
 namespace {
 
-enum class CharClass : uint8_t { Code, Space, Special };
-
-constexpr auto kClasses = [] {
-  std::array<CharClass, 256> table{};
-  for (const char c : std::string_view(" \t\f\v")) table[c] = CharClass::Space;
-  for (const char c : std::string_view("\n\r;/\"'#")) table[c] = CharClass::Special;
+constexpr auto kIsSpecial = [] {
+  std::array<bool, 256> table{};
+  for (const char c : std::string_view("\n\r;/\"'#")) table[c] = true;
   return table;
 }();
+
+/// The end of the plain code and space that starts at `at`.
+size_t skipPlain(std::string_view text, size_t at) {
+  const auto isSpecial = [text](size_t index) { return kIsSpecial[static_cast<unsigned char>(text[index])]; };
+  while (at + 4 <= text.size() &&
+         !(isSpecial(at) || isSpecial(at + 1) || isSpecial(at + 2) || isSpecial(at + 3)))
+    at += 4;
+  while (at < text.size() && !isSpecial(at)) ++at;
+  return at;
+}
 
 size_t characterLength(std::string_view text) {
   const size_t length = text.substr(1, 1) == "\\" ? 4 : 3;
@@ -32,23 +39,20 @@ ScannedLine scanLine(std::string_view text) {
   size_t lastComment = 0;  // where the first block comment after the start of the code begins
   size_t at = 0;
   while (at < text.size()) {
-    const char c = text[at];
-    const CharClass kind = kClasses[static_cast<unsigned char>(c)];
-    if (kind == CharClass::Code) {
-      begin = std::min(begin, at);
-      do ++at;
-      while (at < text.size() && kClasses[static_cast<unsigned char>(text[at])] == CharClass::Code);
-      end = at;
-      continue;
+    if (const size_t plainEnd = skipPlain(text, at); plainEnd != at) {
+      const std::string_view code = lex::trimmed(text.substr(at, plainEnd - at));
+      if (!code.empty()) {
+        begin = std::min(begin, static_cast<size_t>(code.data() - text.data()));
+        end = static_cast<size_t>(code.data() - text.data()) + code.size();
+      }
+      at = plainEnd;
+      if (at == text.size()) break;
     }
+    const char c = text[at];
     if (c == '\n' || c == '\r') {
-      at += firstLine(text.substr(at)).size();
+      at += c == '\n' ? 1 : firstLine(text.substr(at)).size();
       ++line.lineBreaks;
       break;
-    }
-    if (kind == CharClass::Space) {
-      ++at;
-      continue;
     }
     const std::string_view rest = text.substr(at);
     const bool noCodeYet = begin == std::string_view::npos;

@@ -48,6 +48,8 @@ constexpr void skipSpace(std::string_view& text) {
 
 constexpr std::string_view trimmed(std::string_view text) {
   skipSpace(text);
+  constexpr std::string_view kPadding = "        ";  // generators line up their comments
+  while (text.ends_with(kPadding)) text.remove_suffix(kPadding.size());
   while (!text.empty() && (isSpace(text.back()) || text.back() == '\n')) text.remove_suffix(1);
   return text;
 }

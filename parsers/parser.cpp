@@ -65,6 +65,12 @@ void recordOriginals(Draft& draft, size_t writtenLabels,
 }  // namespace
 
 Program parseProgram(std::string text, const std::string& fileName, const ParseOptions& options) {
+  InstructionCache cache;
+  return parseProgram(std::move(text), fileName, options, cache);
+}
+
+Program parseProgram(std::string text, const std::string& fileName, const ParseOptions& options,
+                     InstructionCache& cache) {
   requireText(text, fileName);
   Draft draft;
   Source& source = *draft.source;
@@ -76,7 +82,7 @@ Program parseProgram(std::string text, const std::string& fileName, const ParseO
   source.files.push_back({fileName, assembly});
   reserveFor(draft, assembly);
 
-  ItemBuilder builder(draft, options);
+  ItemBuilder builder(draft, options, cache);
   defineSymbols(draft.symbols, options);
   Expander(source, draft.symbols, builder, options.includeDirs).run();
   builder.finish();
@@ -91,6 +97,8 @@ Program parseProgram(std::string text, const std::string& fileName, const ParseO
   resolveWaveModes(program);
   return program;
 }
+
+std::string_view textOf(const Program& program) { return program.source->buffers.front(); }
 
 std::vector<std::string> includedFiles(const Program& program) {
   std::vector<std::string> names;

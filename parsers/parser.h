@@ -2,12 +2,15 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "ir/program.h"
 
 namespace asmopt {
+
+class InstructionCache;
 
 struct ParseOptions {
   std::optional<Target> target;  // from --mcpu; a conflict with the file is an error
@@ -20,6 +23,12 @@ struct ParseOptions {
 
 /// Reads assembly text. `fileName` is used in messages and to find includes. Throws InputError.
 Program parseProgram(std::string text, const std::string& fileName, const ParseOptions& options);
+/// The same, and faster where `cache` has met the same lines before.
+Program parseProgram(std::string text, const std::string& fileName, const ParseOptions& options,
+                     InstructionCache& cache);
+
+/// The text that the program was read from.
+std::string_view textOf(const Program& program);
 
 /// The files that the program includes, in the order first read.
 std::vector<std::string> includedFiles(const Program& program);

@@ -28,6 +28,7 @@ void SymbolTable::beginStatement(uint32_t statement, const char* code, bool reco
   code_ = code;
   recordUses_ = recordUses;
   touchedRegisterCount_ = false;
+  usedOnlyConstants_ = true;
   depth_ = 0;
 }
 
@@ -200,18 +201,48 @@ Value SymbolTable::use(uint32_t symbol, std::string_view spelling) {
   if (recordSteps_)
     steps_.push_back(value.isConstant() ? Step{Step::Kind::Push, {}, value}
                                         : Step{Step::Kind::Symbol, {}, {.plus = symbol}});
+  usedOnlyConstants_ &= value.isConstant();
   if (!recordUses_) return value;
   if (!value.isConstant()) {
     symbols_[symbol].usedWithoutValue = true;
     if (value.firstSymbol() != kNone) symbols_[value.firstSymbol()].usedWithoutValue = true;
     return value;
   }
+  recordUse(symbol, spelling);
+  return value;
+}
+
+void SymbolTable::recordUse(uint32_t symbol, std::string_view spelling) {
   if (source_.symbolUses.size() >= limits::kSymbolUses)
     throw SyntaxError(fmt::format("more than {} uses of symbols", limits::kSymbolUses), spelling.data());
   const auto offset =
       static_cast<uint32_t>(spelling.data() - code_) + source_.statements[statement_].codeBegin;
   source_.symbolUses.push_back({statement_, offset, static_cast<uint32_t>(spelling.size()), symbol});
-  return value;
+}
+
+std::vector<NamedConstant> SymbolTable::constantsUsed() const {
+  auto first = source_.symbolUses.end();
+  while (first != source_.symbolUses.begin() && first[-1].statement == statement_) --first;
+  std::vector<NamedConstant> constants;
+  constants.reserve(static_cast<size_t>(source_.symbolUses.end() - first));
+  for (const SymbolUse& used : std::span(first, source_.symbolUses.end()))
+    constants.push_back({used.offset - source_.statements[statement_].codeBegin, used.length,
+                         source_.bindings[used.binding].value, used.binding});
+  return constants;
+}
+
+bool SymbolTable::useAgain(std::string_view code, std::span<NamedConstant> constants) {
+  for (NamedConstant& constant : constants) {
+    const std::string_view name = code.substr(constant.offset, constant.length);
+    uint32_t& id = constant.symbol;
+    if (id >= symbols_.size() || source_.bindings[id].until != kNone || symbols_[id].name != name)
+      id = find(name);
+    if (id == kNone || symbols_[id].state != State::Constant || source_.bindings[id].value != constant.value)
+      return false;
+  }
+  for (const NamedConstant& constant : constants)
+    recordUse(constant.symbol, code.substr(constant.offset, constant.length));
+  return true;
 }
 
 }  // namespace asmopt

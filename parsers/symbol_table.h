@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -29,6 +30,14 @@ struct Symbol {
   uint32_t stepCount = 0;
 };
 
+/// A name in an instruction's code, and the constant that it stood for.
+struct NamedConstant {
+  uint32_t offset = 0;
+  uint32_t length = 0;
+  int64_t value = 0;
+  uint32_t symbol = 0;  // where to look first; it may be of another table
+};
+
 class SymbolTable final : public ExpressionReader {
  public:
   explicit SymbolTable(Source& source);
@@ -38,6 +47,12 @@ class SymbolTable final : public ExpressionReader {
   void beginStatement(uint32_t statement, const char* code, bool recordUses);
 
   void stopRecordingUses() { recordUses_ = false; }
+
+  /// Whether the meaning of the current statement follows from its text and `constantsUsed`.
+  [[nodiscard]] bool usedOnlyConstants() const { return usedOnlyConstants_ && !touchedRegisterCount_; }
+  [[nodiscard]] std::vector<NamedConstant> constantsUsed() const;
+  /// If the names in `code` still have these values, records their uses as reading it would.
+  bool useAgain(std::string_view code, std::span<NamedConstant> constants);
 
   ExpressionValue read(std::string_view& text, bool stopAtBar) override;
   Value readValue(std::string_view& text, bool stopAtBar = false);
@@ -80,6 +95,7 @@ class SymbolTable final : public ExpressionReader {
   Value readName(std::string_view& text);
   Value readCall(Operator op, std::string_view& text);
   Value use(uint32_t symbol, std::string_view spelling);
+  void recordUse(uint32_t symbol, std::string_view spelling);
   Value push(const Value& value);
   Value combine(Operator op, const Value& left, const Value& right, const char* at);
   Value measured(const Value& value);
@@ -104,6 +120,7 @@ class SymbolTable final : public ExpressionReader {
   bool recordSteps_ = false;
   bool needsConstant_ = false;
   bool touchedRegisterCount_ = false;
+  bool usedOnlyConstants_ = true;
   size_t depth_ = 0;
   size_t deferredSteps_ = 0;
 };

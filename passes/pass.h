@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -33,6 +34,13 @@ using PassOptions = std::map<std::string, int64_t, std::less<>>;
 
 struct ProgramAnalysis;
 
+/// Where a gfx9 program has gaps. Waits and nops open no others there, so a repair need look nowhere else.
+struct KnownGaps {
+  uint64_t programHash = 0;
+  std::vector<uint32_t> lackWaits;  // positions, until waits are inserted
+  std::vector<bool> startHazards;   // by id
+};
+
 /// What the passes of one run over one file share.
 struct PassContext {
   Policy policy;
@@ -46,6 +54,7 @@ struct PassContext {
   std::set<std::tuple<uint32_t, uint32_t, std::string_view>> toleratedGaps;
   /// Hashes of regions that a pass has tried and could not improve, so that a later round skips them.
   std::unordered_set<uint64_t> settledRegions;
+  std::optional<KnownGaps> knownGaps;
   std::shared_ptr<const ProgramAnalysis> analysis;  // see `analyse`
 };
 

@@ -13,6 +13,7 @@ void prepareContext(const Program& program, PassContext& context) {
 void prepareContext(const Program& program, const Cfg& cfg, std::span<const Gap> gaps, PassContext& context) {
   // Then there is nothing to tolerate or to insert.
   if (gaps.empty()) return markRepaired(hashOf(program.items), context);
+  noteKnownGaps(program, hashOf(program.items), gaps, context);
   const RuleSet rules(program, cfg, context.policy);
   for (const Gap& gap : gaps) {
     const Block& block = cfg.blocks[cfg.blockAt(static_cast<uint32_t>(gap.consumer - program.items.data()))];

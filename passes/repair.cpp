@@ -7,6 +7,7 @@
 #include <array>
 #include <map>
 
+#include "analysis/gap_spans.h"
 #include "analysis/gap_text.h"
 #include "analysis/hardware_flow.h"
 #include "analysis/loops.h"
@@ -40,15 +41,19 @@ const Instruction* scalarLoadInFlight(const HardwareState& state) {
 using HoistedWaits = std::map<uint32_t, Insertion>;
 
 std::vector<Insertion> planInsertions(const Program& program, const PassContext& context, Scope scope,
-                                      const HoistedWaits& hoisted = {}) {
+                                      const KnownGaps* known, const HoistedWaits& hoisted = {}) {
+  if (known != nullptr && scope == Scope::Counters && known->lackWaits.empty()) return {};
   const Cfg cfg = buildCfg(program);
-  const RuleSet rules(program, cfg, context.policy);
+  RuleSet rules(program, cfg, context.policy);
+  HardwareWalk walk{scope};
+  if (known != nullptr) rules.watchOnly(known->startHazards);
+  if (known != nullptr && scope == Scope::Counters) walk.only = blocksLeadingTo(cfg, known->lackWaits);
   Padder padder([&context](const Gap& gap) { return isTolerated(gap, context); });
   std::vector<std::vector<Insertion>> byBlock(cfg.blocks.size());
   std::vector<const Instruction*> group;
   std::vector<Pad> pads;
 
-  const auto run = [&](uint32_t index, HardwareState& state) {
+  walk.run = [&](uint32_t index, HardwareState& state) {
     const Block& block = cfg.blocks[index];
     byBlock[index].clear();
     const Instruction* scalarLoad = scalarLoadInFlight(state);
@@ -75,7 +80,7 @@ std::vector<Insertion> planInsertions(const Program& program, const PassContext&
     }
     reach(block.end);
   };
-  solveHardware(program, cfg, rules, {scope, run});
+  solveHardware(program, cfg, rules, walk);
 
   std::vector<Insertion> insertions;
   for (const std::vector<Insertion>& planned : byBlock)
@@ -208,6 +213,10 @@ bool applyInsertions(Program& program, const std::vector<Insertion>& insertions)
   return addedWork;
 }
 
+KnownGaps* knownGapsOf(uint64_t programHash, PassContext& context) {
+  return context.knownGaps && context.knownGaps->programHash == programHash ? &*context.knownGaps : nullptr;
+}
+
 bool runInsertWaits(Program& program, const PassOptions& /*options*/, PassContext& context) {
   return insertWaits(program, context);
 }
@@ -237,13 +246,33 @@ void markRepaired(uint64_t programHash, PassContext& context) {
   context.settledRegions.insert({jobKey(programHash, kWaitsJob), jobKey(programHash, kNopsJob)});
 }
 
+void noteKnownGaps(const Program& program, uint64_t programHash, std::span<const Gap> gaps, PassContext& context) {
+  if (!program.target.isGfx9()) return;
+  KnownGaps& known = context.knownGaps.emplace(KnownGaps{programHash, {}, std::vector<bool>(program.nextId)});
+  for (const Gap& gap : gaps) {
+    if (gap.remedy == Remedy::Wait)
+      known.lackWaits.push_back(static_cast<uint32_t>(gap.consumer - program.items.data()));
+    else if (gap.producer != nullptr)
+      known.startHazards.at(gap.producer->id) = true;
+  }
+}
+
 bool insertWaits(Program& program, PassContext& context) {
-  if (context.settledRegions.contains(jobKey(hashOf(program.items), kWaitsJob))) return false;
-  std::vector<Insertion> insertions = planInsertions(program, context, Scope::Counters);
+  uint64_t hash = hashOf(program.items);
+  if (context.settledRegions.contains(jobKey(hash, kWaitsJob))) return false;
+  KnownGaps* known = knownGapsOf(hash, context);
+  std::vector<Insertion> insertions = planInsertions(program, context, Scope::Counters, known);
   if (const HoistedWaits hoisted = hoistScalarWaits(program, insertions); !hoisted.empty())
-    insertions = planInsertions(program, context, Scope::Counters, hoisted);
-  if (!insertions.empty()) applyInsertions(program, insertions);
-  context.settledRegions.insert(jobKey(hashOf(program.items), kWaitsJob));
+    insertions = planInsertions(program, context, Scope::Counters, known, hoisted);
+  if (!insertions.empty()) {
+    applyInsertions(program, insertions);
+    hash = hashOf(program.items);
+  }
+  if (known != nullptr) {
+    known->programHash = hash;
+    known->lackWaits.clear();
+  }
+  context.settledRegions.insert(jobKey(hash, kWaitsJob));
   return !insertions.empty();
 }
 
@@ -253,7 +282,8 @@ bool insertNops(Program& program, PassContext& context) {
   const bool hadAllWaits = context.settledRegions.contains(jobKey(hash, kWaitsJob));
   bool changed = false;
   for (int round = 0; round < kMostRounds; ++round) {
-    const std::vector<Insertion> insertions = planInsertions(program, context, Scope::Hazards);
+    const std::vector<Insertion> insertions =
+        planInsertions(program, context, Scope::Hazards, round == 0 ? knownGapsOf(hash, context) : nullptr);
     if (insertions.empty()) break;
     changed = true;
     const bool addedWork = applyInsertions(program, insertions);

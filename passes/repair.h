@@ -17,4 +17,7 @@ bool isTolerated(const Gap& gap, const PassContext& context);
 /// Records that the program with this hash has no gap to close, which saves looking.
 void markRepaired(uint64_t programHash, PassContext& context);
 
+/// Tells the next repair of this program that it has no other gaps than these.
+void noteKnownGaps(const Program& program, uint64_t programHash, std::span<const Gap> gaps, PassContext& context);
+
 }  // namespace asmopt

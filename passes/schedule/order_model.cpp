@@ -27,6 +27,7 @@ OrderModel::OrderModel(const Region& region) : region_(region), nodes_(region.gr
   const bool replays = !target.isGfx9() && target.xnack != Xnack::Off &&
                        (target.xnack == Xnack::On || region.rules.policy().disputedRules);
   EnumSet<Lane> lanes;
+  roles_.reserve(size());
   for (uint32_t index = 0; index < size(); ++index) {
     const Instruction& op = graph.instruction(index);
     Node& node = nodes_[index];
@@ -38,6 +39,7 @@ OrderModel::OrderModel(const Region& region) : region_(region), nodes_(region.gr
     node.tracksSources = op.mode.expert && node.cost.lane != Lane::Scalar;
     node.fillsSlot = target.isGfx9() ? op.isInstruction() : op.is(Trait::Valu);
     lanes.add(node.cost.lane);
+    roles_.push_back(region.rules.rolesOf(op, Footprint(op)));
   }
   mixesPipes_ = lanes.hasAll({Lane::Matrix, Lane::Valu});
   mixesMemory_ = lanes.hasAll({Lane::Lds, Lane::Vmem});
@@ -89,7 +91,7 @@ void OrderModel::addRegisterNeeds(uint32_t index, const Edge& edge, bool carried
       need(Queue::ValuPipes, result && mixesPipes_);
   }
 
-  if (const int distance = hazardDistance(region_.rules, first, second))
+  if (const int distance = hazardDistance(region_.rules, roles_[edge.node].first & roles_[index].second, first, second))
     hazards_.push_back({edge.node, distance});
   if (!raw || !fromValu || !second.is(Trait::Valu) || from.cost.latency.normal <= from.cost.issue.normal)
     return;

@@ -58,6 +58,7 @@ class OrderModel {
 
   const Region& region_;
   std::vector<Node> nodes_;
+  std::vector<RuleSet::Roles> roles_;
   std::vector<Need> needs_;
   std::vector<Hazard> hazards_;
   std::vector<uint32_t> inputs_;

@@ -5,6 +5,8 @@
 #include <bit>
 #include <utility>
 
+#include "analysis/keep_if.h"
+
 namespace asmopt {
 namespace {
 
@@ -288,13 +290,7 @@ void CounterState::issueValu(const Instruction& op, const Footprint& footprint) 
              return operand.regs.contains(old.regs) && (operand.written || old.duty == Duty::ReadSource);
            });
   };
-  auto kept = pending_.begin();
-  for (Pending& old : pending_) {
-    if (old.queue == Queue::ValuPipes && !advanceAndKeep(old)) continue;
-    if (&old != &*kept) *kept = old;
-    ++kept;
-  }
-  pending_.erase(kept, pending_.end());
+  keepIf(pending_, [&](Pending& old) { return old.queue != Queue::ValuPipes || advanceAndKeep(old); });
 
   valuPipes_ |= pipe;
   for (const Operand& operand : op.operands()) {

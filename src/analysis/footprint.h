@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "ir/instruction.h"
@@ -12,10 +13,12 @@ constexpr uint64_t coarseMask(RegRange range) {
   // The registers that nearly every instruction names get bits of their own.
   if (range.first >= reg::kExecLo) return uint64_t{1} << (60 + (range.first - reg::kExecLo) / 8);
   constexpr unsigned kSharedBits = 60;
-  uint64_t mask = 0;
-  for (unsigned group = range.first / 4U; group * 4 < range.end(); ++group)
-    mask |= uint64_t{1} << group % kSharedBits;
-  return mask;
+  constexpr uint64_t kShared = (uint64_t{1} << kSharedBits) - 1;
+  // Each group of four registers has a bit, and the groups wrap round.
+  const unsigned groups = std::min((range.end() + 3U) / 4 - range.first / 4U, kSharedBits);
+  const uint64_t run = (uint64_t{1} << groups) - 1;
+  const unsigned shift = range.first / 4U % kSharedBits;
+  return (run << shift | run >> (kSharedBits - shift)) & kShared;
 }
 
 /// Filters for all that an instruction reads and writes.
@@ -38,10 +41,6 @@ struct Footprint {
         writtenFiles.add(operand.regs.file());
       }
     }
-  }
-
-  [[nodiscard]] bool mayConflictWith(const Footprint& other) const {
-    return ((writes & (other.reads | other.writes)) | (reads & other.writes)) != 0;
   }
 };
 

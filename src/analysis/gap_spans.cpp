@@ -24,6 +24,13 @@ Edges edgesThroughCalls(const Cfg& cfg) {
   return edges;
 }
 
+Edges reversed(const Edges& forward) {
+  Edges backward(forward.size());
+  for (uint32_t from = 0; from < forward.size(); ++from)
+    for (const uint32_t to : forward[from]) backward[to].push_back(from);
+  return backward;
+}
+
 /// Marks the nodes reached from those in `stack` without going on through `stop`.
 std::vector<bool> reachable(const Edges& edges, std::vector<uint32_t> stack, uint32_t stop) {
   std::vector<bool> seen(edges.size());
@@ -56,9 +63,7 @@ std::vector<bool> blocksAcrossGaps(const Program& program, const Cfg& cfg, std::
   if (endsByStart.empty()) return across;
 
   const Edges forward = edgesThroughCalls(cfg);
-  Edges backward(forward.size());
-  for (uint32_t from = 0; from < forward.size(); ++from)
-    for (const uint32_t to : forward[from]) backward[to].push_back(from);
+  const Edges backward = reversed(forward);
   for (const auto& [from, ends] : endsByStart) {
     const std::vector<bool> after = reachable(forward, {from}, from);
     const std::vector<bool> before = reachable(backward, {ends.begin(), ends.end()}, from);
@@ -66,6 +71,16 @@ std::vector<bool> blocksAcrossGaps(const Program& program, const Cfg& cfg, std::
       if (after[index] && before[index]) across[index] = true;
   }
   return across;
+}
+
+std::vector<bool> blocksLeadingTo(const Cfg& cfg, std::span<const uint32_t> positions) {
+  std::vector<uint32_t> ends;
+  ends.reserve(positions.size());
+  for (const uint32_t position : positions) ends.push_back(cfg.blockAt(position));
+  std::vector<bool> leading = reachable(reversed(edgesThroughCalls(cfg)), ends, kNone);
+  for (const uint32_t end : ends) leading[end] = true;
+  leading.resize(cfg.blocks.size());
+  return leading;
 }
 
 }  // namespace asmopt

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/gap_spans.h"
 #include "analysis/hardware_flow.h"
 #include "analysis/repeated_tests.h"
 
@@ -9,9 +10,9 @@ namespace asmopt {
 namespace {
 
 std::vector<Gap> collectGaps(const Program& program, const Cfg& cfg, const RuleSet& rules,
-                             const RepeatedTests* tests) {
+                             const RepeatedTests* tests = nullptr, std::vector<bool> only = {}) {
   std::vector<std::vector<Gap>> byBlock(cfg.blocks.size());
-  HardwareWalk walk{.scope = tests != nullptr ? Scope::Counters : Scope::All};
+  HardwareWalk walk{.scope = tests != nullptr ? Scope::Counters : Scope::All, .only = std::move(only)};
   walk.run = [&](uint32_t block, HardwareState& state) {
     byBlock[block].clear();
     for (const Instruction& item : itemsOf(program, cfg.blocks[block])) {
@@ -40,12 +41,15 @@ bool guardsRegister(const Gap& gap) {
 
 std::vector<Gap> findGaps(const Program& program, const Cfg& cfg, const Policy& policy) {
   const RuleSet rules(program, cfg, policy);
-  std::vector<Gap> gaps = collectGaps(program, cfg, rules, nullptr);
-  if (std::ranges::none_of(gaps, guardsRegister)) return gaps;
+  std::vector<Gap> gaps = collectGaps(program, cfg, rules);
+  std::vector<uint32_t> doubted;
+  for (const Gap& gap : gaps)
+    if (guardsRegister(gap)) doubted.push_back(static_cast<uint32_t>(gap.consumer - program.items.data()));
+  if (doubted.empty()) return gaps;
   const RepeatedTests tests(program, cfg);
   if (tests.empty()) return gaps;
 
-  const std::vector<Gap> feasible = collectGaps(program, cfg, rules, &tests);
+  const std::vector<Gap> feasible = collectGaps(program, cfg, rules, &tests, blocksLeadingTo(cfg, doubted));
   for (Gap& gap : gaps) {
     if (!guardsRegister(gap)) continue;
     const auto atConsumer = std::ranges::equal_range(feasible, gap.consumer, std::less{}, &Gap::consumer);

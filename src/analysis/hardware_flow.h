@@ -19,6 +19,8 @@ struct HardwareWalk {
   std::function<void(uint32_t block, HardwareState&)> run;
   /// Refines the state on an edge. May be empty.
   std::function<void(uint32_t from, uint32_t to, HardwareState&)> follow;
+  /// If not empty, only these blocks are walked. All that lead to one of them must be among them.
+  std::vector<bool> only;
 };
 
 /// The hardware state at the start of each block, over all paths.

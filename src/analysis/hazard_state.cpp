@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "analysis/keep_if.h"
 #include "isa/hwreg.h"
 #include "isa/opcodes.h"
 
@@ -75,18 +76,10 @@ Remedy remedyFor(Clock clock) {
 
 }  // namespace
 
-int waitStatesOf(const Instruction& item) {
-  // The guides give s_nop four bits.
-  if (item.is(Trait::ScalarNop)) return static_cast<int>(item.imm & 15) + 1;
-  return item.isInstruction() || item.kind == ItemKind::Opaque ? 1 : 0;
-}
-
-int hazardDistance(const RuleSet& rules, const Instruction& first, const Instruction& second) {
-  const RowSet asFirst = rules.rolesOf(first, Footprint(first)).first;
-  if (asFirst.empty()) return 0;
+int hazardDistance(const RuleSet& rules, RowSet rows, const Instruction& first, const Instruction& second) {
   const Clock clock = rules.target().isGfx9() ? Clock::WaitStates : Clock::ValuSlots;
   int most = 0;
-  (asFirst & rules.rolesOf(second, Footprint(second)).second).forEach([&](RowIndex index) {
+  rows.forEach([&](RowIndex index) {
     const RuleSet::Row& row = rules.row(index);
     const int distance = rules.distance(row, first, rules.policy().wmmaNops);
     const bool inForce =
@@ -106,15 +99,6 @@ int HazardState::Recent::elapsed(Clock clock) const {
     case Clock::RealValu: return realValu;
     default: return sgprWrites;
   }
-}
-
-bool HazardState::Recent::expired() const {
-  const auto past = [this](uint8_t value, Clock clock) {
-    return value >= roles.reach[static_cast<size_t>(clock)];
-  };
-  return past(waitStates, Clock::WaitStates) && past(sureSlots, Clock::ValuSlots) &&
-         past(instructions, Clock::NextIsValu) && past(realValu, Clock::RealValu) &&
-         past(sgprWrites, Clock::SgprWrites);
 }
 
 bool HazardState::Recent::widen(const Recent& other) {
@@ -164,49 +148,62 @@ void HazardState::findGaps(const Instruction& next, const Footprint& footprint, 
   if (recent_.empty()) return;
   const RowSet second = rules_->rolesOf(next, footprint).second;
   if (second.empty()) return;
+  const RowSet unlinked = second & rules_->rowsWithoutOverlap();
+  const uint64_t named = footprint.reads | footprint.writes;
   for (const Recent& recent : recent_) {
-    const RowSet rows =
-        recent.footprint.mayConflictWith(footprint) ? second : second & rules_->rowsWithoutOverlap();
-    (rows & recent.roles.first).forEach([&](RowIndex index) {
-      checkRow(recent, rules_->row(index), next, out);
-    });
+    const bool mayConflict = ((recent.writes & named) | (recent.reads & footprint.writes)) != 0;
+    const RowSet rows = recent.rows & (mayConflict ? second : unlinked);
+    if (rows.empty()) continue;
+    rows.forEach([&](RowIndex index) { checkRow(recent, rules_->row(index), next, out); });
   }
 }
 
-void HazardState::advance(const Instruction& next, const Footprint& footprint) {
+void HazardState::growOlder(const Instruction& next, const Footprint& footprint) {
   const int states = waitStatesOf(next);
-  if (states == 0) return;
-  const bool valu = next.is(Trait::Valu);
-  const bool neverSkipped = next.isAny({Trait::VectorNop, Trait::Matrix});
-  const bool writesExec = footprint.writtenFiles.has(RegFile::Exec);
-  const bool writesSgpr =
-      next.isAny({Trait::Valu, Trait::Salu}) && footprint.writtenFiles.hasAny({RegFile::Sgpr, RegFile::Vcc});
-  const bool drainsSgprWrites = next.waits[Counter::SaSdst] == 0 && next.waits[Counter::VaSdst] == 0;
-  const bool gfx9 = rules_->target().isGfx9();
-
-  for (Recent& recent : recent_) {
+  const bool dgemm = next.is(Trait::Dgemm);
+  const bool accMove = next.isAny({Trait::AccRead, Trait::AccWrite});
+  // Each returns whether the instruction can still be the first of a row.
+  const auto outlastsOnGfx9 = [&](Recent& recent) {
     add(recent.waitStates, states);
     add(recent.instructions, 1);
-    recent.acrossDgemm = next.is(Trait::Dgemm);
-    recent.acrossAccMove = next.isAny({Trait::AccRead, Trait::AccWrite});
-    if (gfx9) continue;
-    add(recent.slots, next.isAny({Trait::Valu, Trait::Async, Trait::Tensor}) ? 1 : 0);
+    recent.acrossDgemm = dgemm;
+    recent.acrossAccMove = accMove;
+    return recent.waitStates < recent.reach[Clock::WaitStates] ||
+           recent.instructions < recent.reach[Clock::NextIsValu];
+  };
+  const auto outlastsOnGfx1250 = [&](Recent& recent) {
+    const bool valu = next.is(Trait::Valu);
+    const bool neverSkipped = next.isAny({Trait::VectorNop, Trait::Matrix});
     const bool doubted = recent.execChanged && !neverSkipped && recent.producer->is(Trait::Matrix);
+    const bool writesSgpr = next.isAny({Trait::Valu, Trait::Salu}) &&
+                            footprint.writtenFiles.hasAny({RegFile::Sgpr, RegFile::Vcc});
+    const bool drainsSgprWrites = next.waits[Counter::SaSdst] == 0 && next.waits[Counter::VaSdst] == 0;
+    add(recent.slots, next.isAny({Trait::Valu, Trait::Async, Trait::Tensor}) ? 1 : 0);
     add(recent.sureSlots, valu && !doubted ? 1 : 0);
     add(recent.realValu, valu && !next.is(Trait::VectorNop) ? 1 : 0);
     add(recent.sgprWrites, drainsSgprWrites ? kFar : static_cast<int>(writesSgpr));
-    recent.execChanged |= writesExec;
-  }
-  std::erase_if(recent_,
-                [&next](const Recent& recent) { return recent.expired() || recent.producer == &next; });
+    recent.execChanged |= footprint.writtenFiles.has(RegFile::Exec);
+    return outlastsOnGfx9(recent) || recent.sureSlots < recent.reach[Clock::ValuSlots] ||
+           recent.realValu < recent.reach[Clock::RealValu] || recent.sgprWrites < recent.reach[Clock::SgprWrites];
+  };
+  if (rules_->target().isGfx9())
+    keepIf(recent_, [&](Recent& recent) { return outlastsOnGfx9(recent) && recent.producer != &next; });
+  else
+    keepIf(recent_, [&](Recent& recent) { return outlastsOnGfx1250(recent) && recent.producer != &next; });
+}
 
+void HazardState::advance(const Instruction& next, const Footprint& footprint) {
+  if (waitStatesOf(next) == 0) return;
+  if (!recent_.empty()) growOlder(next, footprint);
+  if (!rules_->watches(next)) return;
   const RuleSet::Roles& roles = rules_->rolesOf(next, footprint);
-  if (!roles.first.empty()) recent_.push_back({&next, footprint, roles});
+  if (!roles.first.empty())
+    recent_.push_back({&next, footprint.reads, footprint.writes, roles.first, roles.reach});
 }
 
 bool HazardState::mattersToSubroutines(const Recent& recent) const {
   bool matters = false;
-  (recent.roles.first & rules_->subroutines().secondOf).forEach([&](RowIndex index) {
+  (recent.rows & rules_->subroutines().secondOf).forEach([&](RowIndex index) {
     const RuleSet::Row& row = rules_->row(index);
     matters |= rules_->distance(row, *recent.producer, rules_->policy().wmmaNops) > recent.elapsed(row.clock);
   });

@@ -33,8 +33,10 @@ class HazardState {
  private:
   struct Recent {
     const Instruction* producer;
-    Footprint footprint;
-    RuleSet::Roles roles;
+    uint64_t reads;  // as in `Footprint`
+    uint64_t writes;
+    RowSet rows;  // that it is the first of
+    RuleSet::Reach reach;
     // The least of each clock on any path since.
     uint8_t waitStates = 0;
     uint8_t instructions = 0;
@@ -47,13 +49,13 @@ class HazardState {
     bool acrossAccMove = false;
 
     [[nodiscard]] int elapsed(Clock clock) const;
-    [[nodiscard]] bool expired() const;
     bool widen(const Recent& other);
   };
 
   void checkRow(const Recent& recent, const RuleSet::Row& row, const Instruction& next,
                 std::vector<Gap>& out) const;
 
+  void growOlder(const Instruction& next, const Footprint& footprint);
   [[nodiscard]] bool mattersToSubroutines(const Recent& recent) const;
 
   const RuleSet* rules_;
@@ -61,9 +63,14 @@ class HazardState {
 };
 
 /// The most wait states, or VALU slots, that any row asks for between two instructions.
-int hazardDistance(const RuleSet& rules, const Instruction& first, const Instruction& second);
+/// `rows` are those that they can be the first and the second of.
+int hazardDistance(const RuleSet& rules, RowSet rows, const Instruction& first, const Instruction& second);
 
 /// The wait states that an item puts between its neighbours.
-int waitStatesOf(const Instruction& item);
+inline int waitStatesOf(const Instruction& item) {
+  // The guides give s_nop four bits.
+  if (item.is(Trait::ScalarNop)) return static_cast<int>(item.imm & 15) + 1;
+  return item.isInstruction() || item.kind == ItemKind::Opaque ? 1 : 0;
+}
 
 }  // namespace asmopt

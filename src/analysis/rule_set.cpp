@@ -7,8 +7,6 @@
 namespace asmopt {
 namespace {
 
-constexpr int kCacheBits = 9;
-
 bool fits(const HazardSide& side, const Instruction& instruction, const Footprint& footprint) {
   if (!instruction.isAny(side.any) || instruction.isAny(side.none)) return false;
   switch (side.access) {
@@ -51,29 +49,20 @@ void RuleSet::summarize(const Instruction& inSubroutine) {
       subroutines_.registers[unit] = true;
 }
 
-const RuleSet::Roles& RuleSet::rolesOf(const Instruction& instruction, const Footprint& footprint) const {
-  const uint32_t figures =
-      instruction.matrixPasses | instruction.coexecSlots << 8 | instruction.coexecSlotsIsa << 16;
-  const uint64_t hash = instruction.traits.hash() + footprint.readFiles.hash() * 3 +
-                        footprint.writtenFiles.hash() * 771 + figures * uint64_t{0x9e3779b97f4a7c15};
-  CachedRoles& cached = cache_[hash >> (64 - kCacheBits)];
-  if (cached.figures == figures && cached.traits == instruction.traits &&
-      cached.readFiles == footprint.readFiles && cached.writtenFiles == footprint.writtenFiles)
-    return cached.roles;
-
-  cached = {instruction.traits, footprint.readFiles, footprint.writtenFiles, figures, {}};
+RuleSet::Roles RuleSet::findRoles(const Instruction& instruction, const Footprint& footprint) const {
+  Roles roles;
   for (size_t at = 0; at < rows_.size(); ++at) {
     const Row& row = rows_[at];
     const auto index = static_cast<RowIndex>(at);
-    if (fits(row.second, instruction, footprint)) cached.roles.second.add(index);
+    if (fits(row.second, instruction, footprint)) roles.second.add(index);
     if (!fits(row.first, instruction, footprint)) continue;
     const int needed = distance(row, instruction, policy_.wmmaNops);
     if (needed == 0) continue;
-    cached.roles.first.add(index);
-    uint8_t& reach = cached.roles.reach[static_cast<size_t>(row.clock)];
+    roles.first.add(index);
+    uint8_t& reach = roles.reach[row.clock];
     reach = std::max(reach, static_cast<uint8_t>(needed));
   }
-  return cached.roles;
+  return roles;
 }
 
 int RuleSet::distance(const Row& row, const Instruction& first, WmmaNopTable table) const {

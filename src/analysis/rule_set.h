@@ -23,11 +23,13 @@ class RuleSet {
   struct Row : HazardRow {
     const Rule* entry;
   };
+  /// How long an instruction stays a hazard, by each clock.
+  using Reach = EnumArray<Clock, uint8_t>;
   /// The rows that an instruction can be the first or the second of.
   struct Roles {
     RowSet first;
     RowSet second;
-    std::array<uint8_t, static_cast<size_t>(Clock::Count)> reach{};  // how long it stays a hazard
+    Reach reach{};
   };
 
   /// What all the code behind calls with known targets can do. It keeps their entry states small, which
@@ -53,7 +55,14 @@ class RuleSet {
   [[nodiscard]] const Row& row(RowIndex index) const { return rows_[static_cast<size_t>(index)]; }
   /// The rows that can apply to two instructions that share no register.
   [[nodiscard]] RowSet rowsWithoutOverlap() const { return rowsWithoutOverlap_; }
-  [[nodiscard]] const Roles& rolesOf(const Instruction& instruction, const Footprint& footprint) const;
+  /// The result lasts until the next call.
+  [[nodiscard]] const Roles& rolesOf(const Instruction& instruction, const Footprint& footprint) const {
+    const RolesKey key{instruction.traits, footprint.readFiles, footprint.writtenFiles,
+                       instruction.matrixPasses + (instruction.coexecSlots + instruction.coexecSlotsIsa * 256U) * 256U};
+    CachedRoles& cached = cache_[key.hash() >> (64 - kCacheBits)];
+    if (cached.key != key) cached = {key, findRoles(instruction, footprint)};
+    return cached.roles;
+  }
   [[nodiscard]] int distance(const Row& row, const Instruction& first, WmmaNopTable table) const;
 
   /// Whether the kernel or function that holds the block has no wait at all.
@@ -64,17 +73,35 @@ class RuleSet {
     return program_->computedTargets.contains(jumpOrCall.id);
   }
 
+  /// Lets only the items with these ids start a hazard, for a caller that knows that no others do.
+  void watchOnly(const std::vector<bool>& ids) { watched_ = &ids; }
+  [[nodiscard]] bool watches(const Instruction& item) const {
+    return watched_ == nullptr || (item.id < watched_->size() && (*watched_)[item.id]);
+  }
+
   /// Adds the gap to `out`, marked by its rule's standing, unless the policy leaves that rule out.
   void report(Gap gap, std::vector<Gap>& out) const;
 
  private:
   void summarize(const Instruction& inSubroutine);
+  [[nodiscard]] Roles findRoles(const Instruction& instruction, const Footprint& footprint) const;
 
-  struct CachedRoles {
+  static constexpr int kCacheBits = 9;
+  /// All that an instruction's roles depend on.
+  struct RolesKey {
     Traits traits;
     RegFiles readFiles;
     RegFiles writtenFiles;
     uint32_t figures = kNone;
+
+    bool operator==(const RolesKey&) const = default;
+    [[nodiscard]] uint64_t hash() const {
+      return traits.hash() + readFiles.hash() * 3 + writtenFiles.hash() * 771 +
+             figures * uint64_t{0x9e3779b97f4a7c15};
+    }
+  };
+  struct CachedRoles {
+    RolesKey key;
     Roles roles;
   };
 
@@ -84,6 +111,7 @@ class RuleSet {
   std::vector<bool> hasWaits_;
   std::vector<Row> rows_;
   RowSet rowsWithoutOverlap_;
+  const std::vector<bool>* watched_ = nullptr;
   SubroutineSummary subroutines_;
   mutable std::vector<CachedRoles> cache_;  // a kernel has few distinct kinds of instruction
 };

@@ -12,6 +12,7 @@
 #include "driver/files.h"
 #include "driver/selection.h"
 #include "driver/step_timer.h"
+#include "parsers/instruction_cache.h"
 #include "print/plain_text.h"
 #include "verify/checker.h"
 #include "verify/validator.h"
@@ -51,8 +52,7 @@ class Job {
         selection_(plan.options) {}
 
   void run(std::string text) {
-    const std::string original = options_.rewrites() ? text : "";
-    Program program = parseProgram(std::move(text), report_.file, options_.parse);
+    Program program = parseProgram(std::move(text), report_.file, options_.parse, instructions_);
     timer_.finished("parse");
     takeStock(program);
     if (options_.check)
@@ -60,7 +60,7 @@ class Job {
     else if (!options_.equivalentTo.empty())
       compare(std::move(program));
     else
-      optimize(std::move(program), original);
+      optimize(std::move(program));
     if (!options_.rewrites() && result_.status == ExitStatus::Done) writeDependencies();
     if (options_.timePasses) result_.trace += timer_.table(report_.file);
   }
@@ -165,7 +165,7 @@ class Job {
 
   void compare(Program edited) {
     const std::string path = counterpart(options_.equivalentTo, input_);
-    Program reference = parseProgram(readWholeFile(path), displayName(path), options_.parse);
+    Program reference = parseProgram(readWholeFile(path), displayName(path), options_.parse, instructions_);
     timer_.finished("parse");
     if (options_.report != ReportFormat::None) setLoops(loopsOf(reference), loopsOf(edited));
     report_.findings = validateExpanded(std::move(reference), std::move(edited), {});
@@ -274,7 +274,7 @@ class Job {
   std::vector<Finding> faultsOf(const std::string& text, Program input) {
     Program output;
     try {
-      output = parseProgram(text, report_.file, options_.parse);
+      output = parseProgram(text, report_.file, options_.parse, instructions_);
     } catch (const InputError& error) {
       return {
           {Severity::Error, "", error.where(), fmt::format("the result does not parse: {}", error.what())}};
@@ -302,10 +302,10 @@ class Job {
     result_.rejected = text;
   }
 
-  void optimize(Program input, const std::string& original) {
+  void optimize(Program input) {
     report_.outcome = Outcome::Optimized;
     std::string text = transform(input);
-    report_.textChanged = text != original;
+    report_.textChanged = text != textOf(input);
     if (!report_.textChanged) {
       report_.changes = {};
     } else if (std::vector<Finding> faults = faultsOf(text, std::move(input)); !faults.empty()) {
@@ -366,6 +366,7 @@ class Job {
   FileReport& report_;
   Selection selection_;
   StepTimer timer_;
+  InstructionCache instructions_;
   TimingProfiles timings_;
   std::vector<std::string> includes_;
   std::vector<LoopEstimate> repairedLoops_;

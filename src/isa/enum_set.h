@@ -13,7 +13,9 @@ template <typename Enum>
 class EnumSet {
  public:
   constexpr EnumSet() = default;
-  constexpr EnumSet(std::initializer_list<Enum> members) {
+  [[gnu::always_inline]] constexpr EnumSet(std::initializer_list<Enum> members) {
+    // Or g++ builds the set at run time, each time that an instruction is tested.
+#pragma GCC unroll 32
     for (const Enum member : members) add(member);
   }
 
