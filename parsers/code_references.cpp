@@ -117,8 +117,8 @@ class Finder {
   uint32_t positionOf(uint32_t symbol) {
     if (symbol == kNone) return kNone;
     const Symbol& named = draft_.symbols[symbol];
-    if (named.state == Symbol::State::Here) return draft_.positionOf(named.statement);
-    return named.label == kNone ? kNone : labelPositions_[named.label];
+    if (named.label != kNone) return labelPositions_[named.label];
+    return named.state == Symbol::State::Here ? draft_.positionOf(named.statement) : kNone;
   }
   [[nodiscard]] bool isLabel(uint32_t position) const {
     return position < items_.size() && items_[position].kind == ItemKind::Label;
@@ -140,8 +140,7 @@ class Finder {
   CodeReference numeric(uint32_t holder, uint32_t base, OffsetKind kind, int64_t distance) {
     const AddressOperand& operand = *operandOf(holder);
     CodeReference reference{.holder = holder, .base = base};
-    reference.offset = {kind,         holder,         base,           distance,
-                        operand.rest, operand.offset, operand.length, !valueOf(operand).isConstant()};
+    reference.offset = {kind, holder, base, distance, operand.rest, operand.offset, operand.length};
     if (distance < INT32_MIN || distance > INT32_MAX) return reference;
     const uint64_t address = endOf(base) + static_cast<uint64_t>(distance);
     reference.nearest = positionAt(address);
@@ -174,7 +173,9 @@ class Finder {
     } else if (label != kNone) {
       const auto distance = static_cast<int64_t>(found_.addresses[label] +
                                                  static_cast<uint64_t>(value.number) - endOf(position));
-      record(position, numeric(position, position, OffsetKind::BranchDwords, distance));
+      CodeReference reference = numeric(position, position, OffsetKind::BranchDwords, distance);
+      reference.origin = label;
+      record(position, reference);
     } else {
       requireDefined(*operand, value, !item.is(Trait::Call));
       record(position, {.kind = item.is(Trait::Call) ? Kind::External : Kind::Lost, .holder = position});

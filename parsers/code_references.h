@@ -28,6 +28,7 @@ struct CodeReference {
   uint32_t target = kNone;      // a label, or the item before which one must be made
   uint32_t nearest = kNone;     // of a distance: the item at or before where it points
   uint32_t anchor = kNone;      // a label that marks the end of the base, as in `far - .Lpost_getpc`
+  uint32_t origin = kNone;      // of a distance that the assembler counts from a label, as in `loop+8`
   uint32_t gluedUntil = kNone;  // the constants assume the present distance from the base to this item
   CodeOffset offset;
 };

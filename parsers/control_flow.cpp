@@ -10,7 +10,7 @@
 #include "parsers/entry_points.h"
 #include "parsers/jump_flow.h"
 #include "parsers/line_scanner.h"
-#include "parsers/words.h"
+#include "parsers/word_formats.h"
 
 namespace asmopt {
 namespace {
@@ -33,6 +33,8 @@ class Resolver {
     const EntryPoints entries = findEntryPoints(draft_, references_.addresses);
     for (const auto& [first, last] : entries.fixedSpans) pin(first, last);
     for (const auto& [from, to] : draft_.measuredSpans) pin(draft_.positionOf(from), draft_.positionOf(to));
+    // The code before an `.org` must not outgrow it, nor leave a hole that is filled with zeros.
+    if (draft_.lastOrg != kNone) pin(0, draft_.positionOf(draft_.lastOrg));
     flow_ = followJumps(draft_, references_, entries.afterPreload);
 
     for (const CodeReference& reference : references_.all)
@@ -104,7 +106,7 @@ class Resolver {
       afterGetPc_.insert(reference.target);
     }
     const auto [known, isNew] = madeLabels_.try_emplace(reference.target, program_.labels.size());
-    if (isNew) program_.labels.push_back({.kind = LabelKind::Target});
+    if (isNew) program_.labels.push_back({.kind = LabelKind::Target, .madeUp = true});
     return known->second;
   }
 
@@ -144,7 +146,8 @@ class Resolver {
     const int64_t distance = sameStretch(from, to) ? std::abs(static_cast<int64_t>(to - from)) : 0;
     const bool shortReach = holder.isAny({Trait::Branch, Trait::Call});
     if (shortReach && distance > kLongestFreeBranchBytes) pin(reference.holder, reference.target);
-    if (reference.kind != Kind::Numeric) return;
+    if (reference.origin != kNone) pin(reference.origin, reference.target);
+    if (reference.kind != Kind::Numeric || reference.origin != kNone) return;
     draft_.source->offsets.push_back(reference.offset);
     if (shortReach) return;
     holder.signature = mixHash(std::hash<std::string_view>()(mnemonicOf(*holder.opcode)),
@@ -218,6 +221,9 @@ class Resolver {
       if (reference.kind != Kind::External && reference.kind != Kind::Named)
         functionAt(reference.base).frozen = true;
     }
+    for (const uint32_t position : flow_.returnAddressUses) functionAt(position).frozen = true;
+    for (uint32_t position = 0; !flow_.returnAddressUses.empty() && position < items_.size(); ++position)
+      if (items_[position].is(Trait::Call)) functionAt(position).frozen = true;
     std::set<uint32_t> hints;
     for (const auto& [position, set] : flow_.sources)
       if (items_[position].is(Trait::Prefetch))
@@ -255,7 +261,8 @@ class Resolver {
       return name.starts_with("s_") && (name.find("branch") != std::string::npos ||
                                         name.find("pc") != std::string::npos || name.starts_with("s_call"));
     }
-    return statement.kind == StatementKind::Word && item.signature != 0 &&
+    if (statement.kind != StatementKind::Word) return draft_.dataThatMayBranch.contains(item.statement);
+    return item.signature == 0 ||
            mayUseProgramCounter(draft_.source->wordAt(item.statement), program_.target);
   }
 
@@ -279,6 +286,8 @@ class Resolver {
           mayBeUnfinished(item, items_[position + 1]))
         items_[position + 1].pinned = true;
       if (item.is(Trait::Jump) && references_.at[position] == kNone && !addressSource(item)) lose(position);
+      // These keep their targets on a stack of their own.
+      if (item.is(Trait::Jump) && mnemonicOf(*item.opcode).starts_with("s_cbranch_")) lose(position);
     }
   }
 

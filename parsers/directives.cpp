@@ -8,6 +8,7 @@
 #include "parsers/item_builder.h"
 #include "parsers/limits.h"
 #include "parsers/line_scanner.h"
+#include "parsers/word_formats.h"
 
 namespace asmopt {
 namespace {
@@ -23,21 +24,36 @@ uint64_t bytesPerValue(std::string_view name) {
   return name == ".octa" ? 16 : 0;
 }
 
-/// Up to three constants, any of which may be left out. Nothing if one depends on an address.
-std::optional<std::array<std::optional<int64_t>, 3>> readConstants(std::string_view text,
-                                                                   SymbolTable& symbols) {
+constexpr int64_t kNotConstant = INT64_MIN;
+
+/// Up to three constants, any of which may be left out or depend on an address.
+std::array<std::optional<int64_t>, 3> readConstants(std::string_view text, SymbolTable& symbols) {
   std::array<std::optional<int64_t>, 3> constants;
   for (std::optional<int64_t>& constant : constants) {
     lex::skipSpace(text);
     if (!text.empty() && text.front() != ',') {
       const Value value = symbols.readValue(text);
-      if (!value.isConstant()) return std::nullopt;
-      constant = value.number;
+      constant = value.isConstant() ? value.number : kNotConstant;
     }
     if (!lex::accept(text, ',')) break;
   }
   lex::expectEnd(text);
   return constants;
+}
+
+/// False only if the operands of a directive such as `.byte` are whole words, none of which can be a branch.
+bool valuesMayBranch(std::string_view text, uint64_t bytesEach, SymbolTable& symbols, Target target) {
+  uint32_t word = 0;
+  uint64_t bytes = 0;
+  do {
+    const Value value = symbols.readValue(text);
+    if (!value.isConstant() || bytesEach > sizeof(value.number)) return true;
+    for (uint64_t byte = 0; byte < bytesEach; ++byte) {
+      word = word >> 8 | static_cast<uint32_t>(static_cast<uint64_t>(value.number) >> 8 * byte) << 24;
+      if (++bytes % 4 == 0 && mayUseProgramCounter(word, target)) return true;
+    }
+  } while (lex::accept(text, ','));
+  return bytes % 4 != 0;
 }
 
 RegRange readVgprs(std::string_view& text, SymbolTable& symbols) {
@@ -155,14 +171,14 @@ bool ItemBuilder::readAlignment(std::string_view name, std::string_view operands
   const bool power = name.starts_with(".p2align");
   if (!power && !name.starts_with(".balign") && name != ".align" && name != ".align32") return false;
   const auto constants = readConstants(operands, symbols_);
-  const int64_t given = constants ? constants->front().value_or(-1) : -1;
+  const int64_t given = constants.back() == kNotConstant ? -1 : constants.front().value_or(-1);
   constexpr int64_t kLargestPower = 31;
   if (given < 0 || given > (power ? kLargestPower : int64_t{1} << kLargestPower) ||
       (!power && std::popcount(static_cast<uint64_t>(given)) > 1)) {
     throw SyntaxError(power ? "expected a constant from 0 to 31" : "expected a power of two",
                       operands.data());
   }
-  const int64_t most = constants->back().value_or(0);
+  const int64_t most = constants.back().value_or(0);
   addBoundary({.alignment = static_cast<uint64_t>(power ? int64_t{1} << given : std::max<int64_t>(given, 1)),
                .maxPadding = most > 0 ? static_cast<uint64_t>(most) : Extent::kUnknown});
   return true;
@@ -175,22 +191,30 @@ bool ItemBuilder::readData(std::string_view name, std::string_view operands) {
   }
   uint64_t bytes = Extent::kUnknown;
   bool padding = false;
+  bool mayBranch = name != ".org";
+  const Target target = draft_.program.target;
   if (const uint64_t each = bytesPerValue(name)) {
     bytes = operands.empty() ? 0 : each * static_cast<uint64_t>(std::ranges::count(operands, ',') + 1);
+    if (bytes != 0 && !isOneOf(name, {".float", ".single", ".double", ".octa"}))
+      mayBranch = valuesMayBranch(operands, each, symbols_, target);
   } else if (isOneOf(name, {".fill", ".space", ".skip", ".zero"})) {
-    if (const auto constants = readConstants(operands, symbols_)) {
-      const auto [count, size, value] = *constants;
-      const int64_t width = name == ".fill" ? std::clamp<int64_t>(size.value_or(1), 0, 8) : 1;
+    const auto [count, size, value] = readConstants(operands, symbols_);
+    const int64_t width = name == ".fill" ? std::clamp<int64_t>(size.value_or(1), 0, 8) : 1;
+    constexpr int64_t kNop = 0xBF800000;
+    constexpr int64_t kCodeEnd = 0xBF9F0000;
+    if (count != kNotConstant && size != kNotConstant && value != kNotConstant) {
       bytes = static_cast<uint64_t>(std::clamp<int64_t>(count.value_or(0), 0, INT32_MAX) * width);
-      constexpr int64_t kNop = 0xBF800000;
-      constexpr int64_t kCodeEnd = 0xBF9F0000;
       padding = width == 4 && (value == kNop || value == kCodeEnd);
     }
+    mayBranch =
+        value == kNotConstant || mayUseProgramCounter(static_cast<uint32_t>(value.value_or(0)), target);
   } else if (!isOneOf(name, {".ascii", ".asciz", ".string", ".org", ".incbin", ".uleb128", ".sleb128",
                              ".base64", ".subsection"}) &&
              !name.starts_with(".dcb") && !name.starts_with(".ds.")) {
     return false;
   }
+  if (name == ".org") draft_.lastOrg = statement();
+  if (mayBranch) draft_.dataThatMayBranch.insert(statement());
   if (padding || bytes == 0) {
     addBoundary({.bytes = bytes});
   } else {

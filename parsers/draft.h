@@ -43,6 +43,8 @@ struct Draft {
   std::vector<std::pair<uint32_t, uint32_t>>
       measuredSpans;                               // statements whose size a count or condition read
   std::set<std::string, std::less<>> namesInData;  // as in a jump table
+  std::set<uint32_t> dataThatMayBranch;            // statements such as `.byte`, if they are run
+  uint32_t lastOrg = kNone;                        // the statement of the last `.org` in code
   std::map<uint32_t, std::string> opaqueReasons;   // by statement
 
   [[noreturn]] void fail(uint32_t statement, const std::string& cause, const char* at = nullptr) const {

@@ -181,8 +181,10 @@ void Expander::assign(std::string_view name, std::string_view expression, bool m
     sink_.directive(".org", expression);
     return;
   }
-  symbols_.assign(name, expression, mayRedefine);
+  const bool namesThisPlace = lex::trimmed(expression) == ".";
+  const Value value = symbols_.assign(name, expression, mayRedefine);
   lex::expectEnd(expression);
+  if (namesThisPlace) sink_.namedPlace(name, value.plus);
   sink_.evaluated();
 }
 

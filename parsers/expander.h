@@ -24,6 +24,8 @@ class StatementSink {
   virtual ~StatementSink() = default;
   virtual void annotatedLine(const AnnotatedLine& line) = 0;
   virtual void label(std::string_view name) = 0;
+  /// `name = .`, which marks a place as a label does. `here` is the symbol that `.` stood for.
+  virtual void namedPlace(std::string_view name, uint32_t here) = 0;
   virtual void instruction(std::string_view code) = 0;
   /// `name` is in lower case.
   virtual void directive(std::string_view name, std::string_view operands) = 0;

@@ -131,13 +131,22 @@ void ItemBuilder::annotatedLine(const AnnotatedLine& line) {
   if (auto annotation = readAnnotation(draft_, line)) annotations_.push_back(std::move(*annotation));
 }
 
-void ItemBuilder::label(std::string_view name) {
-  const uint32_t symbol = symbols_.defineLabel(name);
+void ItemBuilder::addLabel(uint32_t symbol, std::string_view name) {
   if (!sections_[section_].isCode) return;
   std::vector<Label>& labels = draft_.program.labels;
   symbols_[symbol].label = add(makeItem(ItemKind::Label, statement())).target =
       static_cast<uint32_t>(labels.size());
-  labels.push_back({std::string(symbols_[symbol].name)});
+  labels.push_back({std::string(name)});
+}
+
+void ItemBuilder::label(std::string_view name) {
+  const uint32_t symbol = symbols_.defineLabel(name);
+  addLabel(symbol, symbols_[symbol].name);
+}
+
+void ItemBuilder::namedPlace(std::string_view name, uint32_t here) {
+  addLabel(here, name);
+  source_.extents[statement()] = {};  // the statement has its item
 }
 
 void ItemBuilder::instruction(std::string_view code) {

@@ -19,6 +19,7 @@ class ItemBuilder final : public StatementSink {
 
   void annotatedLine(const AnnotatedLine& line) override;
   void label(std::string_view name) override;
+  void namedPlace(std::string_view name, uint32_t here) override;
   void instruction(std::string_view code) override;
   void directive(std::string_view name, std::string_view operands) override;
   void evaluated() override;
@@ -37,6 +38,7 @@ class ItemBuilder final : public StatementSink {
 
   [[nodiscard]] uint32_t statement() const { return static_cast<uint32_t>(source_.statements.size() - 1); }
   Instruction& add(const Instruction& item);
+  void addLabel(uint32_t symbol, std::string_view name);
   void addBoundary(const Extent& extent = {});
   void addOpaque(uint64_t bytes, std::string reason);
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "isa/opcodes.h"
+#include "parsers/line_scanner.h"
 
 namespace asmopt {
 namespace {
@@ -90,6 +91,11 @@ bool copiesPair(const Instruction& item) {
   const auto pairs =
       std::ranges::count_if(item.operands(), [](const Operand& o) { return o.regs.count == 2; });
   return (mnemonic == "s_mov_b64" && pairs == 2) || (mnemonic == "s_cselect_b64" && pairs == 3);
+}
+
+bool savesRegister(const Instruction& item) {
+  return item.opcode != nullptr &&
+         lex::isOneOf(mnemonicOf(*item.opcode), {"s_mov_b32", "s_mov_b64", "v_writelane_b32"});
 }
 
 bool usesAddress(const Instruction& item) {
@@ -209,7 +215,10 @@ class Solver {
     return state;
   }
 
-  void escape(uint32_t set) {
+  void escape(uint32_t set, uint32_t position) {
+    constexpr uint32_t kLiveReturn = kReturnOrigin << kFlagBits | kFromCaller;
+    if (std::ranges::binary_search(sets_[set], kLiveReturn) && !savesRegister(items_[position]))
+      returnAddressUses_.insert(position);
     if (!escapedSets_.insert(set).second) return;
     for (const uint32_t member : sets_[set])
       if ((member & kJumpedThrough) == 0 && member >> kFlagBits >= kFirstReference)
@@ -238,10 +247,10 @@ class Solver {
         return member >> kFlagBits == step->second + kFirstReference;
       });
       if (fromItsGetPc) result = reference == kNone ? held : sets_.of(reference + kFirstReference);
-      if (!fromItsGetPc) escape(held);
+      if (!fromItsGetPc) escape(held, position);
     } else if (const auto shift = references_.shifts.find(position); shift != references_.shifts.end()) {
       const uint32_t held = state[slotOf(reads)];
-      escape(held);
+      escape(held, position);
       if (writes == reads) result = held;
       if (shift->second.completes) result = shifted(held, shift->second);
     } else if (item.is(Trait::GetPc)) {
@@ -255,7 +264,7 @@ class Solver {
       for (uint64_t left = reads; left != 0; left &= left - 1)
         result = sets_.join(result, state[slotOf(left)]);
     } else {
-      for (uint64_t left = reads; left != 0; left &= left - 1) escape(state[slotOf(left)]);
+      for (uint64_t left = reads; left != 0; left &= left - 1) escape(state[slotOf(left)], position);
     }
     if (item.is(Trait::Call)) result = sets_.of(kReturnOrigin);
     for (uint64_t left = writes; left != 0; left &= left - 1) state[slotOf(left)] = result;
@@ -328,7 +337,8 @@ class Solver {
   }
 
   JumpFlow collect() {
-    JumpFlow result{.escaped = {escaped_.begin(), escaped_.end()}};
+    JumpFlow result{.escaped = {escaped_.begin(), escaped_.end()},
+                    .returnAddressUses = {returnAddressUses_.begin(), returnAddressUses_.end()}};
     for (uint32_t block = 0; block < blockCount(); ++block)
       result.isCode.insert(result.isCode.end(), itemsOf(block).size(), reached_[block]);
     std::map<uint32_t, uint32_t> published;
@@ -366,6 +376,7 @@ class Solver {
   std::map<uint32_t, uint32_t> sources_;
   std::set<uint32_t> escapedSets_;
   std::set<uint32_t> escaped_;
+  std::set<uint32_t> returnAddressUses_;
 };
 
 }  // namespace

@@ -24,6 +24,8 @@ struct JumpFlow {
   std::map<uint32_t, uint32_t> sources;  // by position: the set that a jump, call or prefetch reads
   /// References whose value is used as a number or as a data address, so that it must not change.
   std::vector<uint32_t> escaped;
+  /// The positions at which a subroutine computes with its return address, or reads data through it.
+  std::vector<uint32_t> returnAddressUses;
 };
 
 /// `entries` are positions at which code starts without a label saying so.

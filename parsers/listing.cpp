@@ -13,7 +13,7 @@
 #include "ir/lines.h"
 #include "parsers/line_scanner.h"
 #include "parsers/llvm_mc.h"
-#include "parsers/words.h"
+#include "parsers/word_formats.h"
 
 namespace asmopt {
 namespace {

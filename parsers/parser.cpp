@@ -37,8 +37,7 @@ void reserveFor(Draft& draft, std::string_view text) {
   draft.program.items.reserve(std::min(lines + lines / 8, limits::kItems));
 }
 
-void recordOriginals(Draft& draft, size_t writtenLabels,
-                     std::span<const std::pair<uint32_t, uint32_t>> decoded) {
+void recordOriginals(Draft& draft, std::span<const std::pair<uint32_t, uint32_t>> decoded) {
   Source& source = *draft.source;
   Program& program = draft.program;
   const std::vector<uint64_t> addresses = layOut(source, program.items);
@@ -48,7 +47,7 @@ void recordOriginals(Draft& draft, size_t writtenLabels,
   for (const Instruction& item : program.items) {
     Original& original = source.originals.emplace_back(
         Original{item.statement, item.statement, kNone, addresses[item.id], item.reuseA, item.reuseB});
-    original.madeUp = item.kind == ItemKind::Label && item.target >= writtenLabels;
+    original.madeUp = item.kind == ItemKind::Label && program.labels[item.target].madeUp;
     if (item.kind == ItemKind::Label) continue;
     while (word < source.words.size() && source.words[word].first < item.statement) ++word;
     if (word < source.words.size() && source.words[word].first == item.statement)
@@ -88,9 +87,8 @@ Program parseProgram(std::string text, const std::string& fileName, const ParseO
   builder.finish();
   const auto decoded = decodeWords(draft, options.llvmMc);
   applyAnnotations(draft, builder.annotations());
-  const size_t writtenLabels = draft.program.labels.size();
   resolveControlFlow(draft);
-  recordOriginals(draft, writtenLabels, decoded);
+  recordOriginals(draft, decoded);
 
   Program program = std::move(draft.program);
   program.source = draft.source;

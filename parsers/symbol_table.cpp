@@ -86,7 +86,7 @@ bool SymbolTable::isDefined(std::string_view name) {
   return first == kNone || symbols_[first].state != State::Undefined;
 }
 
-void SymbolTable::assign(std::string_view name, std::string_view& expression, bool mayRedefine) {
+Value SymbolTable::assign(std::string_view name, std::string_view& expression, bool mayRedefine) {
   const size_t firstStep = steps_.size();
   recordSteps_ = true;
   const Value value = readValue(expression);
@@ -98,7 +98,7 @@ void SymbolTable::assign(std::string_view name, std::string_view& expression, bo
     if (!value.isConstant()) throw SyntaxError(fmt::format("`{}` needs a constant", name), name.data());
     source_.bindings[id].value = value.number;
     touchedRegisterCount_ = true;
-    return;
+    return value;
   }
   if (symbols_[id].state != State::Undefined) {
     if (!mayRedefine || symbols_[id].state == State::Label)
@@ -117,6 +117,7 @@ void SymbolTable::assign(std::string_view name, std::string_view& expression, bo
   symbol.firstStep = static_cast<uint32_t>(firstStep);
   symbol.stepCount = static_cast<uint32_t>(steps_.size() - firstStep);
   source_.bindings[id] = {.value = value.number, .from = statement_};
+  return value;
 }
 
 void SymbolTable::countRegisters(const Instruction& instruction) {

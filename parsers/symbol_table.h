@@ -62,7 +62,7 @@ class SymbolTable final : public ExpressionReader {
   Value finalValue(const Value& value);
 
   /// `name` must outlive the table.
-  void assign(std::string_view name, std::string_view& expression, bool mayRedefine);
+  Value assign(std::string_view name, std::string_view& expression, bool mayRedefine);
   uint32_t defineLabel(std::string_view name);
   void defineConstant(std::string_view name, int64_t value, Symbol::BuiltIn builtIn = Symbol::BuiltIn::No);
   [[nodiscard]] bool isDefined(std::string_view name);

@@ -4,81 +4,10 @@
 #include <unordered_map>
 
 #include "parsers/llvm_mc.h"
+#include "parsers/word_formats.h"
 
 namespace asmopt {
 namespace {
-
-// The formats are those of the "Microcode formats" chapters of the ISA guides, held against LLVM 22.
-constexpr uint32_t kLiteral = 255;
-constexpr uint32_t kLiteral64 = 254;
-constexpr uint32_t kSopp = 0x17F;
-constexpr uint32_t kSopc = 0x17E;
-constexpr uint32_t kSop1 = 0x17D;
-constexpr uint32_t kSopk = 0xB;
-
-bool isAnyOf(uint32_t value, std::initializer_list<uint32_t> values) {
-  return std::ranges::find(values, value) != values.end();
-}
-
-size_t literalWords(uint32_t source, bool gfx9) {
-  if (source == kLiteral) return 1;
-  return source == kLiteral64 && !gfx9 ? 2 : 0;
-}
-
-/// The first source of a vector instruction may also select an SDWA or DPP word.
-size_t extraWords(uint32_t source, bool gfx9) {
-  const bool extended = gfx9 ? isAnyOf(source, {249, 250}) : isAnyOf(source, {233, 234, 250});
-  return extended ? 1 : literalWords(source, gfx9);
-}
-
-size_t scalarWords(uint32_t word, bool gfx9) {
-  const size_t first = literalWords(word & 255, gfx9);
-  if (word >> 23 == kSopp) return 1;
-  if (word >> 23 == kSop1) return 1 + first;
-  const uint32_t setregImm32 = gfx9 ? 20 : 19;
-  if (word >> 28 == kSopk && word >> 23 != kSopc) return (word >> 23 & 31) == setregImm32 ? 2 : 1;
-  if (!gfx9 && isAnyOf(word >> 23 & 127, {69, 70})) return 2;  // s_fmaak_f32, s_fmamk_f32
-  return 1 + std::max(first, literalWords(word >> 8 & 255, gfx9));
-}
-
-size_t shortVectorWords(uint32_t word, bool gfx9) {
-  // The multiply-adds with a constant always have a literal.
-  const uint32_t opcode = word >> 25;
-  if (gfx9 ? isAnyOf(opcode, {23, 24, 36, 37}) : isAnyOf(opcode, {44, 45, 55, 56})) return 2;
-  if (!gfx9 && isAnyOf(opcode, {35, 36})) return 3;
-  return 1 + extraWords(word & 511, gfx9);
-}
-
-size_t longWordsOnGfx1250(uint32_t word, uint32_t second) {
-  const bool laterLiteral = (second >> 9 & 511) == kLiteral || (second >> 18 & 511) == kLiteral;
-  if (word >> 26 == 0x35 || word >> 24 == 0xCC)  // VOP3, VOP3P
-    return laterLiteral || extraWords(second & 511, false) == 1 ? 3 : 2;
-  if (word >> 26 == 0x32) {  // VOPD
-    const bool constant = isAnyOf(word >> 22 & 15, {1, 2}) || isAnyOf(word >> 17 & 31, {1, 2});
-    return constant || (word & 511) == kLiteral || (second & 511) == kLiteral ? 3 : 2;
-  }
-  if (word >> 24 == 0xCF || isAnyOf(word >> 26, {0x31, 0x34, 0x3B})) return 3;  // VOPD3, buffer, tensor, flat
-  return isAnyOf(word >> 26, {0x36, 0x3D}) ? 2 : 1;                             // DS, SMEM
-}
-
-/// On gfx1250, assemblers differ in what they put in the field of a source that an instruction does not have.
-/// Returns the other ways to write the words, if the instruction has two sources or is `v_nop`.
-std::vector<Encoding> withOtherFillers(Encoding words, Target target) {
-  constexpr uint32_t kVectorNop = 0x7E000000;
-  constexpr uint32_t kThirdOpSelHi = 1 << 14;
-  constexpr uint32_t kThirdSource = 511 << 18;
-  if (target.isGfx9()) return {};
-  if (words[0] == (kVectorNop | 256)) return {{kVectorNop}};
-  const bool packed = words[0] >> 24 == 0xCC;
-  if (words.size() < 2 || (!packed && words[0] >> 26 != 0x35) ||
-      !isAnyOf(words[1] >> 18 & 511, {0, 128, 256}))
-    return {};
-  if (packed) words[0] |= kThirdOpSelHi;
-  words[1] &= ~kThirdSource;
-  std::vector<Encoding> twins{words, words};
-  twins[1][1] |= 128 << 18;
-  return twins;
-}
 
 size_t operandCountOf(std::string_view text) {
   return static_cast<size_t>(std::ranges::count(text.substr(0, text.find(":[")), ',') + 1);
@@ -156,7 +85,10 @@ class WordDecoder {
   }
 
   void decode() {
-    std::vector<Encoding> asked = encodings_;
+    // Distances are left out of the question, so that a result with fixed ones needs no second call.
+    std::vector<Encoding> asked;
+    asked.reserve(encodings_.size());
+    for (const Encoding& encoding : encodings_) asked.push_back(withMarkedDistance(encoding, target_));
     std::vector<size_t> twinOf;
     for (size_t i = 0; i < encodings_.size(); ++i) {
       for (Encoding& twin : withOtherFillers(encodings_[i], target_)) {
@@ -170,6 +102,7 @@ class WordDecoder {
       if (texts[twinOf[i]].empty() && operandCountOf(twin) <= 3) texts[twinOf[i]] = twin;
     }
     texts.resize(encodings_.size());
+    for (size_t i = 0; i < texts.size(); ++i) restoreDistance(texts[i], encodings_[i], target_);
   }
 
   Parsed parse(const std::string& text) {
@@ -224,34 +157,6 @@ class WordDecoder {
 };
 
 }  // namespace
-
-bool isScalePrefix(uint32_t word, Target target) {
-  if (target.chip == Chip::Gfx950) return word >> 16 == 0xD3AC;
-  return target.chip == Chip::Gfx1250 && isAnyOf(word >> 16, {0xCC35, 0xCC3A});
-}
-
-size_t wordsInInstruction(std::u32string_view words, Target target) {
-  const uint32_t word = words.front();
-  if (word >> 31 == 0) return shortVectorWords(word, target.isGfx9());
-  if (word >> 30 == 2) return scalarWords(word, target.isGfx9());
-  if (isScalePrefix(word, target)) return 4;
-  if (target.isGfx9()) return word >> 26 == 0x35 ? 1 : 2;  // only interpolation is short
-  return longWordsOnGfx1250(word, words.size() > 1 ? words[1] : 0);
-}
-
-bool mayUseProgramCounter(uint32_t word, Target target) {
-  const bool gfx9 = target.isGfx9();
-  if (word >> 23 == kSopp) {
-    const uint32_t opcode = word >> 16 & 127;
-    return gfx9 ? (opcode >= 2 && opcode <= 9) || (opcode >= 23 && opcode <= 26)
-                : opcode >= 32 && opcode <= 42;
-  }
-  if (word >> 23 == kSop1) {
-    const uint32_t opcode = word >> 8 & 255;
-    return gfx9 ? opcode >= 28 && opcode <= 31 : opcode >= 71 && opcode <= 75;
-  }
-  return word >> 28 == kSopk && (gfx9 ? isAnyOf(word >> 23 & 31, {16, 21}) : (word >> 23 & 31) == 20);
-}
 
 std::vector<std::pair<uint32_t, uint32_t>> decodeWords(Draft& draft, const std::string& llvmMc) {
   if (draft.source->words.empty()) return {};

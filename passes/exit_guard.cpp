@@ -7,7 +7,17 @@ namespace {
 
 constexpr int kReach = 24;  // wait states, or VALU slots on gfx1250; more than any hazard
 
+int slotsOf(const Instruction& item, Target target) {
+  return target.isGfx9() || item.is(Trait::Valu) ? waitStatesOf(item) : 0;
+}
+
 }  // namespace
+
+size_t ExitGuard::itemsInReach(std::span<const Instruction> items, Target target) {
+  size_t count = 0;
+  for (int left = kReach; left > 0 && count < items.size(); ++count) left -= slotsOf(items[count], target);
+  return count;
+}
 
 void ExitGuard::walk(HardwareState state, uint32_t block, uint32_t position, int instructionsLeft, int depth,
                      bool leftLoop, std::vector<Gap>& out) const {
@@ -25,7 +35,7 @@ void ExitGuard::walk(HardwareState state, uint32_t block, uint32_t position, int
     };
     out.erase(std::remove_if(out.begin() + static_cast<ptrdiff_t>(known), out.end(), elsewhere), out.end());
     state.advance(item, footprint);
-    instructionsLeft -= program_.target.isGfx9() || item.is(Trait::Valu) ? waitStatesOf(item) : 0;
+    instructionsLeft -= slotsOf(item, program_.target);
   }
   if (depth == kDepth) return;
   for (const uint32_t next :

@@ -28,6 +28,8 @@ class ExitGuard {
 
   /// How many blocks ahead it looks.
   static constexpr int kDepth = 3;
+  /// How many of the items that follow a region it can look at.
+  static size_t itemsInReach(std::span<const Instruction> items, Target target);
 
  private:
   void walk(HardwareState state, uint32_t block, uint32_t position, int instructionsLeft, int depth,

@@ -19,6 +19,26 @@ void addUnfinishedLds(const HardwareState& state, const Instruction& pinned, std
   }
 }
 
+/// Who counts out the distance of a call has laid the code out by hand, as in MIOpen's Winograd kernels. Its
+/// nops align long instructions, which the cycle model cannot see.
+void holdCountedCalls(const Program& program, const Cfg& cfg, std::vector<bool>& frozen) {
+  std::vector<int> spans(cfg.blocks.size() + 1);  // how many begin at a block, less those that end
+  for (uint32_t index = 0; index < cfg.blocks.size(); ++index) {
+    const Block& block = cfg.blocks[index];
+    const uint32_t label = program.items[block.end - 1].target;
+    if (block.callees == kNone || label == kNone || !program.labels[label].madeUp) continue;
+    for (const uint32_t entry : cfg.subroutines[block.callees].entries) {
+      ++spans[std::min(index + 1, entry)];
+      --spans[std::max(index + 1, entry)];
+    }
+  }
+  int open = 0;
+  for (uint32_t index = 0; index < cfg.blocks.size(); ++index) {
+    open += spans[index];
+    if (open > 0) frozen[index] = true;
+  }
+}
+
 }  // namespace
 
 ProgramAnalysis::ProgramAnalysis(const Program& program, const PassContext& context, uint64_t programHash)
@@ -57,6 +77,7 @@ ProgramAnalysis::ProgramAnalysis(const Program& program, const PassContext& cont
     }
   }
   frozen = blocksAcrossGaps(program, cfg, open);
+  holdCountedCalls(program, cfg, frozen);
 
   for (const Block& block : cfg.blocks) blockHashes.push_back(hashOf(itemsOf(program, block)));
   for (const Loop& loop : loops)

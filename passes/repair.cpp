@@ -246,7 +246,8 @@ void markRepaired(uint64_t programHash, PassContext& context) {
   context.settledRegions.insert({jobKey(programHash, kWaitsJob), jobKey(programHash, kNopsJob)});
 }
 
-void noteKnownGaps(const Program& program, uint64_t programHash, std::span<const Gap> gaps, PassContext& context) {
+void noteKnownGaps(const Program& program, uint64_t programHash, std::span<const Gap> gaps,
+                   PassContext& context) {
   if (!program.target.isGfx9()) return;
   KnownGaps& known = context.knownGaps.emplace(KnownGaps{programHash, {}, std::vector<bool>(program.nextId)});
   for (const Gap& gap : gaps) {

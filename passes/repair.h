@@ -18,6 +18,7 @@ bool isTolerated(const Gap& gap, const PassContext& context);
 void markRepaired(uint64_t programHash, PassContext& context);
 
 /// Tells the next repair of this program that it has no other gaps than these.
-void noteKnownGaps(const Program& program, uint64_t programHash, std::span<const Gap> gaps, PassContext& context);
+void noteKnownGaps(const Program& program, uint64_t programHash, std::span<const Gap> gaps,
+                   PassContext& context);
 
 }  // namespace asmopt

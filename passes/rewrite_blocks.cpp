@@ -17,7 +17,7 @@ namespace {
 constexpr int kMostLoopRounds = 8;
 constexpr size_t kLoopContextRatio = 16;  // a smaller part of a loop is scored on its own
 
-uint64_t hashOf(const HardwareState& state, const Backlog& backlog) {
+uint64_t hashOfEntry(const HardwareState& state, const Backlog& backlog) {
   uint64_t hash = state.inMemoryRun() ? 1 : 0;
   for (const Pending& op : state.counters().pending())
     hash +=
@@ -41,12 +41,8 @@ bool isSameLine(const Instruction* one, const Instruction* other) {
 
 class BlockRewriter {
  public:
-  BlockRewriter(Program& program, PassContext& context, const Rewrite& rewrite)
-      : program_(program),
-        context_(context),
-        rewrite_(rewrite),
-        known_(analyse(program, context)),
-        cfg_(known_.cfg) {}
+  BlockRewriter(Program& program, const ProgramAnalysis& known, PassContext& context, const Rewrite& rewrite)
+      : program_(program), context_(context), rewrite_(rewrite), known_(known), cfg_(known_.cfg) {}
 
   /// The new item list, or nothing if no region changed. The blocks in `held` stay as they are.
   std::optional<std::vector<Instruction>> run(const std::set<uint32_t>& held) {
@@ -81,10 +77,22 @@ class BlockRewriter {
   /// Covers all that the result for a block depends on.
   [[nodiscard]] uint64_t keyOf(uint32_t block) const {
     uint64_t key = mix(std::hash<std::string_view>{}(rewrite_.name), block);
-    key = mix(mix(key, hashAhead(block, 0)), hashOf(known_.states[block].value(), known_.backlogs[block]));
+    key =
+        mix(mix(key, hashAhead(block, 0)), hashOfEntry(known_.states[block].value(), known_.backlogs[block]));
     if (const Loop* loop = known_.loopOf[block])
       for (const uint32_t member : loop->trip) key = mix(key, known_.blockHashes[member]);
     return key;
+  }
+
+  /// The same for one region of a long block, so that a change elsewhere in it does not reopen the region.
+  [[nodiscard]] uint64_t keyOf(uint32_t block, std::span<const Instruction> items,
+                               std::span<const Instruction> after, const HardwareState& state,
+                               const Surroundings& surroundings) const {
+    const size_t seen = ExitGuard::itemsInReach(after, program_.target);
+    uint64_t key =
+        mix(std::hash<std::string_view>{}(rewrite_.name), hashOf({items.data(), items.size() + seen}));
+    key = mix(mix(key, hashOfEntry(state, surroundings.backlog)), surroundings.sccLiveOut ? 1 : 0);
+    return seen == after.size() || isScoredInLoop(block, items) ? mix(key, keyOf(block)) : key;
   }
 
   void copyUpTo(size_t end) {
@@ -109,14 +117,17 @@ class BlockRewriter {
     return joined.value_or(known_.states[block].value());
   }
 
+  [[nodiscard]] bool isScoredInLoop(uint32_t block, std::span<const Instruction> region) const {
+    const Loop* loop = known_.loopOf[block];
+    return loop != nullptr && std::ranges::binary_search(loop->trip, block) &&
+           loop->instructions <= kLoopContextRatio * region.size();
+  }
+
   [[nodiscard]] std::optional<LoopContext> loopAround(uint32_t block,
                                                       std::span<const Instruction> region) const {
-    const Loop* loop = known_.loopOf[block];
-    if (loop == nullptr || !std::ranges::binary_search(loop->trip, block) ||
-        loop->instructions > kLoopContextRatio * region.size())
-      return std::nullopt;
+    if (!isScoredInLoop(block, region)) return std::nullopt;
     LoopContext around;
-    for (const Instruction* item : codeOfTrip(program_, cfg_, *loop)) {
+    for (const Instruction* item : codeOfTrip(program_, cfg_, *known_.loopOf[block])) {
       if (item < region.data()) around.before.push_back(item);
       if (item >= region.data() + region.size()) around.after.push_back(item);
     }
@@ -204,16 +215,23 @@ class BlockRewriter {
     bool changed = false;
     const Instruction* stateAt = all.data();
     const Instruction* backlogAt = all.data();
+    auto sccDecidedAt = all.begin();
     for (const std::span<const Instruction> items : regions) {
       if (rewrite_.wants && !rewrite_.wants(items)) continue;
       for (; stateAt != items.data(); ++stateAt) state.advance(*stateAt);
       for (; backlogAt != items.data(); ++backlogAt) surroundings.backlog.advance(*backlogAt, program_);
       const std::span<const Instruction> before{all.data(), items.data()};
       const std::span<const Instruction> after = all.subspan(before.size() + items.size());
-      surroundings.sccLiveOut = sccLiveBefore(after, known_.facts[block].sccLiveOut);
+      sccDecidedAt = std::find_if(std::max(sccDecidedAt, after.begin()), all.end(), decidesSccLiveness);
+      surroundings.sccLiveOut = sccLiveBefore({sccDecidedAt, all.end()}, known_.facts[block].sccLiveOut);
       surroundings.cyclic =
           selfLoop && after.empty() && std::ranges::none_of(before, &Instruction::isInstruction);
-      if (!rewriteRegion(block, items, surroundings, state)) continue;
+      const uint64_t key = regions.size() > 1 ? keyOf(block, items, after, state, surroundings) : 0;
+      if (key != 0 && context_.settledRegions.contains(key)) continue;
+      if (!rewriteRegion(block, items, surroundings, state)) {
+        if (key != 0) context_.settledRegions.insert(key);
+        continue;
+      }
       stateAt += items.size();
       changed = true;
     }
@@ -276,7 +294,8 @@ bool rewriteBlocks(Program& program, PassContext& context, const Rewrite& rewrit
   const std::vector<HotLoop> hotLoops = estimateHotLoops(program, *known, context);
 
   std::set<uint32_t> held;
-  while (std::optional<std::vector<Instruction>> items = BlockRewriter(program, context, rewrite).run(held)) {
+  while (std::optional<std::vector<Instruction>> items =
+             BlockRewriter(program, *known, context, rewrite).run(held)) {
     std::swap(program.items, *items);
     clearUnsafeReuseHints(program);
     known = &analyse(program, context);
@@ -293,6 +312,7 @@ bool rewriteBlocks(Program& program, PassContext& context, const Rewrite& rewrit
     if (!again && known->hash != before) return true;
     std::swap(program.items, *items);
     if (!again) break;  // the repair undid it all
+    known = &analyse(program, context);
   }
   context.settledRegions.insert(jobKey(before, rewrite.name));
   return false;

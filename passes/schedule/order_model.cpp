@@ -91,7 +91,8 @@ void OrderModel::addRegisterNeeds(uint32_t index, const Edge& edge, bool carried
       need(Queue::ValuPipes, result && mixesPipes_);
   }
 
-  if (const int distance = hazardDistance(region_.rules, roles_[edge.node].first & roles_[index].second, first, second))
+  if (const int distance =
+          hazardDistance(region_.rules, roles_[edge.node].first & roles_[index].second, first, second))
     hazards_.push_back({edge.node, distance});
   if (!raw || !fromValu || !second.is(Trait::Valu) || from.cost.latency.normal <= from.cost.issue.normal)
     return;

@@ -9,8 +9,13 @@ namespace asmopt {
 namespace {
 
 constexpr int kLongestHazard = 20;  // wait states
+constexpr RegRange kScc{reg::kScc, 1};
 
 bool isOpaque(const Instruction& item) { return item.kind == ItemKind::Opaque; }
+
+bool mayReadScc(const Instruction& item) {
+  return isOpaque(item) || item.reads(kScc) || item.isAny({Trait::Call, Trait::Jump});
+}
 
 /// Unknown code may do anything.
 bool mayStore(const Program& program, const Instruction& item) {
@@ -127,13 +132,11 @@ void markBeforeOpaque(const Program& program, const Cfg& cfg, std::vector<BlockF
 
 }  // namespace
 
+bool decidesSccLiveness(const Instruction& item) { return mayReadScc(item) || item.writes(kScc); }
+
 bool sccLiveBefore(std::span<const Instruction> items, bool liveOut) {
-  constexpr RegRange kScc{reg::kScc, 1};
-  for (const Instruction& item : items) {
-    if (isOpaque(item) || item.reads(kScc) || item.isAny({Trait::Call, Trait::Jump})) return true;
-    if (item.writes(kScc)) return false;
-  }
-  return liveOut;
+  const auto first = std::ranges::find_if(items, decidesSccLiveness);
+  return first == items.end() ? liveOut : mayReadScc(*first);
 }
 
 std::vector<BlockFacts> findBlockFacts(const Program& program, const Cfg& cfg) {

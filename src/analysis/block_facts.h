@@ -20,4 +20,7 @@ std::vector<BlockFacts> findBlockFacts(const Program& program, const Cfg& cfg);
 /// Whether SCC is read after `items` begin, before it is written.
 bool sccLiveBefore(std::span<const Instruction> items, bool liveOut);
 
+/// Whether the item may read SCC, or writes it.
+bool decidesSccLiveness(const Instruction& item);
+
 }  // namespace asmopt

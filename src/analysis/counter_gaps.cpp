@@ -69,8 +69,8 @@ class CounterState::Asker {
       drain("memory-waits", [this](const Pending& op) { return (syncKindOf(op) & next_.sync) != 0; });
     if (next_.is(Valu)) return;
 
-    if (signalsBarrier(next_) && !next_.is(ScalarResultLate)) askBarrier();
-    if (next_.is(ScalarResultLate) && next_.writes({reg::kScc, 1})) askBarrier();
+    // Of the barrier instructions with a result, only s_barrier_signal_isfirst signals.
+    if (next_.is(ScalarResultLate) ? next_.writes({reg::kScc, 1}) : signalsBarrier(next_)) askBarrier();
     if (next_.is(CacheL1Flush)) drain("wait-inv", [](const Pending& op) { return op.queue == Queue::Vmem; });
     if (next_.isAny({Jump, Call}) && !rules_.hasKnownTargets(next_) && !next_.inSubroutine) askLeaving();
 

@@ -184,7 +184,8 @@ void HazardState::growOlder(const Instruction& next, const Footprint& footprint)
     add(recent.sgprWrites, drainsSgprWrites ? kFar : static_cast<int>(writesSgpr));
     recent.execChanged |= footprint.writtenFiles.has(RegFile::Exec);
     return outlastsOnGfx9(recent) || recent.sureSlots < recent.reach[Clock::ValuSlots] ||
-           recent.realValu < recent.reach[Clock::RealValu] || recent.sgprWrites < recent.reach[Clock::SgprWrites];
+           recent.realValu < recent.reach[Clock::RealValu] ||
+           recent.sgprWrites < recent.reach[Clock::SgprWrites];
   };
   if (rules_->target().isGfx9())
     keepIf(recent_, [&](Recent& recent) { return outlastsOnGfx9(recent) && recent.producer != &next; });

@@ -57,8 +57,9 @@ class RuleSet {
   [[nodiscard]] RowSet rowsWithoutOverlap() const { return rowsWithoutOverlap_; }
   /// The result lasts until the next call.
   [[nodiscard]] const Roles& rolesOf(const Instruction& instruction, const Footprint& footprint) const {
-    const RolesKey key{instruction.traits, footprint.readFiles, footprint.writtenFiles,
-                       instruction.matrixPasses + (instruction.coexecSlots + instruction.coexecSlotsIsa * 256U) * 256U};
+    const RolesKey key{
+        instruction.traits, footprint.readFiles, footprint.writtenFiles,
+        instruction.matrixPasses + (instruction.coexecSlots + instruction.coexecSlotsIsa * 256U) * 256U};
     CachedRoles& cached = cache_[key.hash() >> (64 - kCacheBits)];
     if (cached.key != key) cached = {key, findRoles(instruction, footprint)};
     return cached.roles;

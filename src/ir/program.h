@@ -23,8 +23,9 @@ enum class LabelKind : uint8_t {
 };
 
 struct Label {
-  std::string name;  // made up, and never printed, for the target of a numeric offset
+  std::string name;
   LabelKind kind = LabelKind::Passive;
+  bool madeUp = false;  // for the target of a numeric offset; it is never printed
 };
 
 /// The operands of an `.exchange` directive.

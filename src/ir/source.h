@@ -114,7 +114,6 @@ struct CodeOffset {
   int64_t rest = 0;      // the part of the distance that another operand adds
   uint32_t offset = 0;   // of the number in the statement's text
   uint32_t length = 0;
-  bool namesLabel = false;  // as `loop+8` does, whose meaning can change while the distance does not
 };
 
 /// What the printer must know of an item as the parser made it. Ids are positions in the input.

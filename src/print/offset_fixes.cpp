@@ -50,7 +50,7 @@ class Fixer {
                                   ? prefetched(offset, base)
                                   : labelAddresses_[program_.items[holder].target];
       const auto distance = static_cast<int64_t>(target - endOf(base));
-      if (distance != offset.distance || offset.namesLabel) fix(offset, program_.items[holder], distance);
+      if (distance != offset.distance) fix(offset, program_.items[holder], distance);
     }
     return std::move(edits_);
   }

@@ -92,6 +92,8 @@ class Checker {
                     .message = describeGap(program_, gap),
                     .fix = describeFix(gap),
                     .kernel = kernelOf(*gap.consumer)};
+    if (gap.consumer->pinned && gap.remedy != Remedy::None)
+      finding.fix += ", by hand: this code is turned off, or an address may depend on its size";
     finding.fingerprint =
         fmt::format("{}|{}|{}|{}", finding.rule, finding.kernel, codeText(program_, *gap.consumer),
                     gap.producer != nullptr ? codeText(program_, *gap.producer) : "");

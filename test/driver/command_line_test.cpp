@@ -42,7 +42,15 @@ TEST_CASE_METHOD(Kernels, "gaps that stay are listed") {
   CHECK_FALSE(has("o.s"));
 
   write("off.s", "// asm-opt: off\n" + kMissingWait);
-  CHECK_THAT(run("rocm-asm-opt -q off.s", 0).err, hasText("off.s:4:1: error: "));
+  CHECK_THAT(run("rocm-asm-opt -q off.s", 0).err, hasText("off.s:4:1: error: ") && hasText("by hand"));
+}
+
+TEST_CASE_METHOD(Kernels, "the decoder runs once, even if a distance in the words is fixed") {
+  write("decoder", "#!/bin/sh\necho call >>calls\nexec llvm-mc-22 \"$@\"\n");
+  // s_cbranch_scc1 3, ds_read_b32 v1, v0, v_mov_b32 v2, v1, s_endpgm
+  write("words.s", kTarget + ".long 0xBF850003, 0xD86C0000, 0x01000000, 0x7E040301, 0xBF810000\n");
+  CHECK_THAT(run("chmod +x decoder; rocm-asm-opt --llvm-mc=./decoder words.s", 0).out, hasText("0xBF850004"));
+  CHECK(read("calls") == "call\n");
 }
 
 TEST_CASE_METHOD(Kernels, "skipped code is always said, and never called clean") {

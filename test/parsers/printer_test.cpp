@@ -157,10 +157,24 @@ TEST_CASE("numeric branches follow their targets") {
   CHECK(Edit(text).nopBefore("v_not").text() ==
         "s_cbranch_scc1 4\nv_mov_b32 v0, 0x1234\ns_nop 7\nv_not_b32 v1, v1\ns_cbranch_scc0 65531\ns_branch "
         "-2\n");
-  CHECK(Edit("a: s_nop 0\ns_nop 1\ns_trap 1\ns_branch a+8\n").nopBefore("s_nop 1").text() ==
-        "a: s_nop 0\ns_nop 7\ns_nop 1\ns_trap 1\ns_branch 65534\n");
   CHECK(Edit("s_branch 3\ns_nop 0\n.p2align 4\ns_endpgm\n").nopBefore("s_nop 0").text() ==
         "s_branch 3\ns_nop 7\ns_nop 0\n.p2align 4\ns_endpgm\n");
+}
+
+TEST_CASE("a distance from a label keeps its span, and its text") {
+  Edit edit("a: s_nop 0\ns_nop 1\ns_trap 1\nv_nop\n.set mid, a+8\ns_branch mid\n");
+  CHECK((itemOf(edit.program, "s_nop 1").pinned && !itemOf(edit.program, "v_nop").pinned));
+  CHECK_THAT(edit.nopBefore("v_nop").text(), hasText("s_branch mid\n"));
+}
+
+TEST_CASE("a name for `.` is a label") {
+  const std::string text = GENERATE(".set top, .\nv_nop\ns_cbranch_scc1 top\ns_endpgm\n",
+                                    "s_cbranch_scc1 top\nv_nop\ntop = .\ns_endpgm\n");
+  Edit edit(text);
+  CHECK(kindOf(edit.program, "top") == LabelKind::Target);
+  const std::string printed = edit.nopBefore("v_nop").text();
+  CHECK_THAT(printed, hasText("s_cbranch_scc1 top\n"));
+  checkNone(firstDifference(edit.program, parseText(printed)));
 }
 
 TEST_CASE("a branch is never pushed out of range") {
@@ -264,7 +278,8 @@ TEST_CASE("a jump that cannot be followed pins its function and is listed") {
                "s_getpc_b64 s[0:1]\ns_nop 0\ns_add_i32 s2, k, 4\ns_add_u32 s0, s0, s2\ns_addc_u32 s1, s1, "
                "0\ns_setpc_b64 s[0:1]\n",
                "s_load_dwordx2 s[4:5], s[0:1], 0\ns_setpc_b64 s[4:5]\n", "s_branch 1\ns_mov_b32 s0, 0x1234\n",
-               "s_branch -500\n");
+               "s_branch -500\n", "s_cbranch_i_fork s[4:5], 1\n", "s_cbranch_g_fork s[4:5], s[6:7]\n",
+               "s_call_b64 s[6:7], 0\ns_add_u32 s6, s6, 16\ns_addc_u32 s7, s7, 0\ns_setpc_b64 s[6:7]\n");
   Program program =
       parseText(".amdgpu_hsa_kernel k\nk:\n" + text + "v_nop\ns_endpgm\n.amdgpu_hsa_kernel j\nj: s_trap 1\n");
   REQUIRE(program.skipped.size() == 1);
@@ -303,6 +318,35 @@ TEST_CASE("one constant added to several addresses is followed, and pins its fun
 TEST_CASE("data read relative to the program counter pins its function") {
   Program program = parseText("s_getpc_b64 s[0:1]\ns_load_dword s2, s[0:1], 16\nv_nop\ns_endpgm\n.long 7\n");
   CHECK(itemOf(program, "v_nop").pinned);
+}
+
+TEST_CASE("a subroutine that computes with its return address pins its callers") {
+  const auto pinsCaller = [](const std::string& body) {
+    Program program = parseText(".globl k, f\nk: s_call_b64 s[8:9], f\nv_nop\ns_endpgm\nf: " + body +
+                                "s_setpc_b64 s[8:9]\n");
+    return itemOf(program, "v_nop").pinned;
+  };
+  CHECK(pinsCaller("s_add_u32 s8, s8, 4\ns_addc_u32 s9, s9, 0\n"));
+  CHECK(pinsCaller("s_load_dword s2, s[8:9], 0\n"));
+  CHECK(!pinsCaller("s_add_u32 s2, s2, 4\n"));
+  CHECK(!pinsCaller("v_writelane_b32 v1, s8, 0\nv_readlane_b32 s8, v1, 0\n"));
+}
+
+TEST_CASE("data that is run pins its function if it may be a branch") {
+  const auto pins = [](const std::string& data) {
+    Program program = parseText("s_trap 1\n" + data + "\na: s_trap 2\nv_nop\nb: s_endpgm\n");
+    return itemOf(program, "v_nop").pinned;
+  };
+  for (const char* branch : {".byte 2, 0, 0x85, 0xbf", ".short 2\n.short 0xbf85", ".quad 0xbf850002bf800000",
+                             ".fill 1, 4, 0xbf850002", ".long 0xbf850000 + (b-a)/4"})
+    CHECK(pins(branch));
+  for (const char* other : {".byte 0, 0, 0x80, 0xbf", ".quad 0xbf800002bf800000", ".fill 2, 4, 0xbf800001"})
+    CHECK(!pins(other));
+}
+
+TEST_CASE("code before `.org` keeps its size") {
+  Program program = parseText("v_nop\n.org 4\ns_trap 1\ns_trap 2\n");
+  CHECK((itemOf(program, "v_nop").pinned && !itemOf(program, "s_trap 2").pinned));
 }
 
 TEST_CASE("padding that places an entry point keeps its size") {
@@ -362,6 +406,27 @@ TEST_CASE("a long branch in words is followed and fixed") {
   CHECK_THAT(edit.nopBefore("s_trap").text(), hasText("0x810C84FF, 0x00000018\n"));
 }
 
+TEST_CASE("distances in words read as the decoder spells them") {
+  if (!haveLlvm()) return;
+  const std::string chip = GENERATE("gfx942", "gfx1250");
+  std::vector<std::string> lines{"s_cbranch_execz 0", "s_cbranch_scc1 65534", "s_mov_b32 s0, 0x1f4",
+                                 "s_mov_b32 s0, 0xfffffe0c", "s_mov_b32 s0, lit(0x4)"};
+  if (chip == "gfx942") {
+    lines.insert(lines.end(),
+                 {"s_add_u32 s0, 0x41, 0x41", "s_add_i32 s0, 0x7abc, 4", "s_call_b64 s[8:9], 0"});
+  } else {
+    lines.insert(lines.end(), {"s_add_nc_u64 s[0:1], s[0:1], 0x1f4", "s_prefetch_inst s[0:1], 0x0, m0, 31",
+                               "s_prefetch_inst_pc_rel -0x10, m0, 31", "s_call_i64 s[8:9], 0"});
+  }
+  std::string text;
+  for (const std::string& line : lines) text += line + "\n";
+  const Program program = parseText(asWords(assembled(text + "s_endpgm\n", chip).value()), chip);
+  std::vector<std::string> decoded;
+  for (const Instruction& item : program.items)
+    if (item.isInstruction() && !item.is(Trait::End)) decoded.push_back(codeText(program, item));
+  CHECK(decoded == lines);
+}
+
 TEST_CASE("words that do not encode back are opaque, with the rest of their instruction") {
   if (!haveLlvm()) return;
   // A load to LDS with a destination register, which the decoder drops.
@@ -401,19 +466,13 @@ TEST_CASE("compiled kernels survive any rearrangement, and read the same as word
     const std::string chip(chipName(program.target.chip));
     if (const auto code =
             haveLlvm() && text.find("@rel") == std::string::npos ? assembled(text, chip) : std::nullopt) {
-      std::string words;
-      for (size_t at = 0; at < code->size(); at += 4) {
-        uint32_t word = 0;
-        code->copy(reinterpret_cast<char*>(&word), 4, at);
-        words += ".long " + std::to_string(word) + "\n";
-      }
       const auto work = [](const Program& from) {
         std::vector<std::pair<const OpcodeInfo*, int>> list;
         for (const Instruction& item : from.items)
           if (item.isWork() && !item.is(Trait::End)) list.emplace_back(item.opcode, item.sizeBytes);
         return list;
       };
-      CHECK((work(parseText(words, chip)) == work(program)));
+      CHECK((work(parseText(asWords(*code), chip)) == work(program)));
     }
     rearrange(program, 1, 0.1);
     const std::string printed = printText(program, Annotate::Changes);

@@ -40,6 +40,16 @@ inline std::optional<std::string> assembled(const std::string& text, const std::
   return fileText(folder.path("code"));
 }
 
+inline std::string asWords(const std::string& code) {
+  std::string words;
+  for (size_t at = 0; at < code.size(); at += 4) {
+    uint32_t word = 0;
+    code.copy(reinterpret_cast<char*>(&word), 4, at);
+    words += ".long " + std::to_string(word) + "\n";
+  }
+  return words;
+}
+
 /// The position of the first item whose code starts with `code`.
 inline size_t positionOf(const Program& program, std::string_view code) {
   const auto found = std::ranges::find_if(

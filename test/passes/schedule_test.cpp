@@ -62,6 +62,29 @@ TEST_CASE("memory order holds unless independence is known") {
   CHECK(ordered("flat_store_dword v[0:1], v4\nds_read_b32 v2, v3\n", 0, 1));
 }
 
+TEST_CASE("code within a counted call keeps its nops, but is still repaired") {
+  const auto optimized = [](std::string_view target, std::string_view body) {
+    return runTool(fmt::format("s_call_b64 s[8:9], {}\ns_nop 0\n{}s_endpgm\nsub: s_setpc_b64 s[8:9]\n",
+                               target, body),
+                   {"--mcpu=gfx908"})
+        .assembly;
+  };
+  CHECK(occurrences(optimized("sub", ""), "s_nop 0") == 0);
+  CHECK(occurrences(optimized("2", ""), "s[8:9], 2\ns_nop 0") == 1);
+  CHECK(occurrences(optimized("5", "ds_read_b32 v1, v0\nv_not_b32 v1, v1\n"), "s[8:9], 6\ns_nop 0") == 1);
+}
+
+TEST_CASE("a long block is settled region by region") {
+  std::string text;
+  for (int step = 0; step < 1500; ++step)
+    text += fmt::format(
+        "ds_read_b32 v{0}, v0\ns_waitcnt lgkmcnt(0)\nv_add_f32 v1, v1, v{0}\ns_add_u32 s0, s0, 1\n",
+        2 + step % 37);
+  const JobResult first = runTool(text + "s_endpgm\n", {"--mcpu=gfx942"});
+  REQUIRE(first.report.textChanged);
+  CHECK(!runTool(first.assembly, {"--mcpu=gfx942"}).report.textChanged);
+}
+
 TEST_CASE("a read depends on a fill only if the input waits for it") {
   const std::string fill = "global_load_async_to_lds_b32 v1, v[2:3], off\n";
   CHECK_FALSE(ordered(fill + "ds_load_b32 v4, v5\n", 0, 1, "gfx1250"));

@@ -145,13 +145,11 @@ class Places {
     const Label& entry = outline_.program.labels[label];
     // A passive label may name data, so its node alone does not identify it.
     const bool byName = nodes_[label] == kNone || entry.kind == LabelKind::Passive;
-    return {nodes_[label],
-            byName && !entry.name.starts_with(kMadeUpPrefix) ? entry.name : std::string_view()};
+    return {nodes_[label], byName && !entry.madeUp ? entry.name : std::string_view()};
   }
 
  private:
   static constexpr uint32_t kEndOfCode = kNone - 1;
-  static constexpr std::string_view kMadeUpPrefix = "<";
 
   const Outline& outline_;
   std::vector<uint32_t> nodes_;  // by label

@@ -1,0 +1,138 @@
+// The operations in flight where paths part and meet: branches, joins, calls and returns.
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "analysis/counter_state.h"
+
+namespace asmopt {
+namespace {
+
+constexpr uint64_t kHeldFacts = 0x5555555555555555;
+constexpr size_t kMostVariants = 4;  // of one operation under contradicting facts
+
+uint64_t opposites(uint64_t facts) { return (facts & kHeldFacts) << 1 | (facts >> 1 & kHeldFacts); }
+
+bool sameDuty(const Pending& one, const Pending& other) {
+  return one.producer == other.producer && one.regs == other.regs && one.queue == other.queue &&
+         one.duty == other.duty;
+}
+
+/// Hash chains over a list, so that a join takes linear time.
+class PendingIndex {
+ public:
+  explicit PendingIndex(std::span<const Pending> ops)
+      : buckets_(std::bit_ceil(ops.size() + 1)), links_(buckets_ + ops.size(), kNone) {
+    for (auto at = static_cast<uint32_t>(ops.size()); at-- > 0;)
+      links_[buckets_ + at] = std::exchange(links_[bucketOf(ops[at])], at);
+  }
+  [[nodiscard]] uint32_t first(const Pending& like) const { return links_[bucketOf(like)]; }
+  [[nodiscard]] uint32_t next(uint32_t at) const { return links_[buckets_ + at]; }
+
+ private:
+  [[nodiscard]] size_t bucketOf(const Pending& op) const {
+    const uint64_t key = std::hash<const Instruction*>{}(op.producer) + op.regs.first;
+    return (key * 0x9e3779b97f4a7c15 >> 32) & (buckets_ - 1);
+  }
+
+  size_t buckets_;
+  std::vector<uint32_t> links_;
+};
+
+bool widen(Pending& ours, const Pending& theirs) {
+  bool changed = (ours.facts & ~theirs.facts) != 0;
+  ours.facts &= theirs.facts;
+  for (const auto age :
+       {&Pending::llvmAge, &Pending::sureAge, &Pending::completionAge, &Pending::matrixOps}) {
+    changed |= theirs.*age < ours.*age;
+    ours.*age = std::min(ours.*age, theirs.*age);
+  }
+  for (const auto flag : {&Pending::execChanged, &Pending::unwaited, &Pending::starved}) {
+    changed |= theirs.*flag && !(ours.*flag);
+    ours.*flag |= theirs.*flag;
+  }
+  return changed;
+}
+
+}  // namespace
+
+bool CounterState::join(const CounterState& other) {
+  bool changed = false;
+  const PendingIndex index(pending_);
+  for (const Pending& theirs : other.pending_) {
+    Pending* partner = nullptr;
+    size_t variants = 0;
+    for (uint32_t at = index.first(theirs); at != kNone && partner == nullptr; at = index.next(at)) {
+      Pending& ours = pending_[at];
+      if (sameDuty(ours, theirs) &&
+          ((opposites(ours.facts) & theirs.facts) == 0 || ++variants == kMostVariants))
+        partner = &ours;
+    }
+    if (partner == nullptr) pending_.push_back(theirs);
+    changed |= partner == nullptr || widen(*partner, theirs);
+  }
+  resultMask_ |= other.resultMask_;
+  sourceMask_ |= other.sourceMask_;
+
+  const auto update = [&changed](auto& ours, auto joined) {
+    changed |= ours != joined;
+    ours = static_cast<std::remove_reference_t<decltype(ours)>>(joined);
+  };
+  update(known_, known_ & other.known_);
+  update(valuPipes_, valuPipes_ | other.valuPipes_);
+  update(memoryClasses_, memoryClasses_ | other.memoryClasses_);
+  update(memoryWaits_, std::max(memoryWaits_, other.memoryWaits_));
+  for (const auto flag :
+       {&CounterState::storesInFlight_, &CounterState::inFunction_, &CounterState::fromCaller_})
+    update(this->*flag, this->*flag || other.*flag);
+  for (const auto flag : {&LdsHistory::written, &LdsHistory::fillWaited, &LdsHistory::fillMoved})
+    update(lds_.*flag, lds_.*flag || other.lds_.*flag);
+  if (lds_.lastFill == nullptr) update(lds_.lastFill, other.lds_.lastFill);
+  if (waitFollows_ == nullptr) update(waitFollows_, other.waitFollows_);
+  if (lastTensor_ == nullptr) update(lastTensor_, other.lastTensor_);
+  WaitCounts adjacent;
+  for (const Counter counter : allOf<Counter>())
+    adjacent.set(counter, std::max(adjacent_[counter], other.adjacent_[counter]));
+  update(adjacent_, adjacent);
+  return changed;
+}
+
+void CounterState::enterSubroutine() {
+  const RuleSet::SubroutineSummary& subroutines = rules_->subroutines();
+  if (subroutines.onlyComputes)
+    std::erase_if(pending_, [&](const Pending& op) { return !subroutines.touches(op.regs); });
+}
+
+void CounterState::resume(const CounterState& atReturn) {
+  if (rules_->subroutines().onlyComputes) return forget(~uint64_t{0});
+  // What the callees started is new. Of the caller's own operations, those remain that can survive them.
+  CounterState after = atReturn;
+  const PendingIndex index(pending_);
+  for (Pending& op : after.pending_) {
+    op.facts = 0;
+    if (op.producer != nullptr && op.producer->inSubroutine) continue;
+    Pending own = op;
+    own.llvmAge = own.sureAge = Pending::kDone;
+    for (uint32_t at = index.first(op); at != kNone; at = index.next(at))
+      if (sameDuty(pending_[at], op)) widen(own, pending_[at]);
+    op.llvmAge = std::max(op.llvmAge, own.llvmAge);
+    op.sureAge = std::max(op.sureAge, own.sureAge);
+  }
+  after.known_ = 0;
+  after.sweep();
+  *this = std::move(after);
+}
+
+void CounterState::assume(uint64_t fact) {
+  const bool impossible = (known_ & opposites(fact)) != 0;
+  std::erase_if(pending_, [&](const Pending& op) { return impossible || (op.facts & opposites(fact)) != 0; });
+  for (Pending& op : pending_) op.facts |= fact;
+  known_ |= fact;
+}
+
+void CounterState::forget(uint64_t facts) {
+  for (Pending& op : pending_) op.facts &= ~facts;
+  known_ &= ~facts;
+}
+
+}  // namespace asmopt
