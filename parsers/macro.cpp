@@ -12,10 +12,24 @@ namespace {
 
 size_t operatorLength(std::string_view text) {
   if (text.empty()) return 0;
-  for (const std::string_view pair : {"==", "!=", "<=", ">=", "<<", ">>", "<>", "&&", "||"})
-    if (text.starts_with(pair)) return 2;
-  if (text.front() == '.') return text.size() > 1 && lex::isNameChar(text[1]) ? 0 : 1;
-  return std::string_view("+-~/*=|^&!<>").find(text.front()) == std::string_view::npos ? 0 : 1;
+  const char first = text.front();
+  const char second = text.size() > 1 ? text[1] : '\0';
+  switch (first) {
+    case '<': return second == '=' || second == '<' || second == '>' ? 2 : 1;
+    case '>': return second == '=' || second == '>' ? 2 : 1;
+    case '=':
+    case '!': return second == '=' ? 2 : 1;
+    case '&':
+    case '|': return second == first ? 2 : 1;
+    case '+':
+    case '-':
+    case '~':
+    case '/':
+    case '*':
+    case '^': return 1;
+    case '.': return lex::isNameChar(second) ? 0 : 1;
+    default: return 0;
+  }
 }
 
 /// An argument ends at a comma, or at a space with no operator beside it, outside parentheses. Brackets do

@@ -96,6 +96,18 @@ Program parseProgram(std::string text, const std::string& fileName, const ParseO
   return program;
 }
 
+void requireWithinLimits(const Program& program) {
+  const Source& source = *program.source;
+  const size_t added = program.items.size() - std::min(program.items.size(), source.originals.size());
+  if (added == 0) return;
+  if (program.items.size() <= limits::kItems && source.statements.size() + added <= limits::kStatements)
+    return;
+  throw InputError(
+      fmt::format("with its waits and nops, the result has more than {} instructions or {} lines",
+                  limits::kItems, limits::kStatements),
+      {{.file = source.files.front().name}});
+}
+
 std::string_view textOf(const Program& program) { return program.source->buffers.front(); }
 
 std::vector<std::string> includedFiles(const Program& program) {

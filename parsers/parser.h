@@ -27,6 +27,9 @@ Program parseProgram(std::string text, const std::string& fileName, const ParseO
 Program parseProgram(std::string text, const std::string& fileName, const ParseOptions& options,
                      InstructionCache& cache);
 
+/// Throws InputError if passes have made the program too large to be read again, and so to be validated.
+void requireWithinLimits(const Program& program);
+
 /// The text that the program was read from.
 std::string_view textOf(const Program& program);
 

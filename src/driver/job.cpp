@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <unordered_map>
 
@@ -30,13 +31,15 @@ std::string counterpart(const std::string& fileOrFolder, const std::string& inpu
   return isMany ? sameNameIn(fileOrFolder, input) : fileOrFolder;
 }
 
+bool isGap(const Finding& finding) { return finding.rule != kNotAnalysed; }
+
 /// The findings of `all` that `left` does not have.
 std::vector<Finding> without(std::vector<Finding> all, const std::vector<Finding>& left) {
   std::unordered_map<std::string_view, int> standing;
   for (const Finding& finding : left) ++standing[finding.fingerprint];
   std::erase_if(all, [&](const Finding& finding) {
     const auto match = standing.find(finding.fingerprint);
-    return finding.rule == kNotAnalysed || (match != standing.end() && match->second-- > 0);
+    return !isGap(finding) || (match != standing.end() && match->second-- > 0);
   });
   return all;
 }
@@ -189,21 +192,45 @@ class Job {
                                [&](const Step& step) { return step.pass->name == pass.name; });
   }
 
-  /// One search for gaps serves the report and the passes. `repairsAll` says whether they will close them
-  /// all.
-  std::vector<Finding> prepare(const Program& program, PassContext& context, bool& repairsAll) {
+  /// The input's findings, before any pass has run.
+  struct Survey {
+    std::vector<Finding> findings;
+    bool repairsAll = false;  // the passes will close all the gaps
+    Detail detail = Detail::Full;
+  };
+
+  /// One search for gaps serves the report and the passes.
+  Survey prepare(const Program& program, PassContext& context) {
     const Cfg cfg = buildCfg(program);
     const std::vector<Gap> gaps = findGaps(program, cfg, plan_.policy);
     prepareContext(program, cfg, gaps, context);
-    repairsAll =
-        runs(kInsertWaitsPass) && runs(kInsertNopsPass) && std::ranges::none_of(gaps, [](const Gap& gap) {
-          return gap.remedy == Remedy::None || gap.consumer->pinned || gap.consumer->glued ||
-                 !gap.consumer->isInstruction();
-        });
-    std::vector<Finding> findings = checkProgram(program, cfg, gaps, plan_.policy);
-    selection_.dropFindingsOutside(findings);
+    const auto staysOpen = [](const Gap& gap) {
+      return gap.remedy == Remedy::None || gap.consumer->pinned || gap.consumer->glued ||
+             !gap.consumer->isInstruction();
+    };
+    Survey survey{.repairsAll = plan_.policy.repair && runs(kInsertWaitsPass) && runs(kInsertNopsPass) &&
+                                std::ranges::none_of(gaps, staysOpen)};
+    const bool listsRepairs = options_.verbosity > 0 || options_.report != ReportFormat::None;
+    if (survey.repairsAll && !listsRepairs && selection_.choosesAll()) survey.detail = Detail::RuleOnly;
+    survey.findings = checkProgram(program, cfg, gaps, plan_.policy, survey.detail);
+    selection_.dropFindingsOutside(survey.findings);
     timer_.finished("check");
-    return findings;
+    return survey;
+  }
+
+  /// Reports which of the input's gaps the passes have closed, and which are left in `result`.
+  void setRepairsAndFindings(Survey survey, const Program& result, bool changed) {
+    if (std::ranges::none_of(survey.findings, isGap)) return setFindings(std::move(survey.findings), false);
+    if (!changed || !plan_.policy.repair)
+      return setFindings(survey.detail == Detail::Full ? std::move(survey.findings) : findingsOf(result),
+                         false);
+    std::vector<Finding> left;
+    if (survey.repairsAll)
+      std::ranges::remove_copy_if(survey.findings, std::back_inserter(left), isGap);
+    else
+      left = findingsOf(result);
+    report_.repaired = without(std::move(survey.findings), left);
+    setFindings(std::move(left), false);
   }
 
   /// Returns whether any pass changed the program.
@@ -219,6 +246,7 @@ class Job {
     };
     const auto after = [&](const Pass& pass, int round, bool passChanged) {
       timer_.finished(pass.name);
+      requireWithinLimits(program);
       changed = changed || passChanged;
       logTrace(fmt::format("{}: round {}: {} {}", report_.file, round, pass.name,
                            passChanged ? "changed the program" : "changed nothing"));
@@ -237,28 +265,20 @@ class Job {
     const bool wantsLoops = hasReport || (hasPasses && !options_.quiet);
     PassContext context{plan_.policy, timings_, options_.remarks};
     Program copy;
-    std::vector<Finding> gaps;
-    bool repairsAll = true;
+    Survey survey;
     if (hasPasses) {
       copy = input;
       selection_.pinTheRest(copy);
-      gaps = prepare(copy, context, repairsAll);
+      survey = prepare(copy, context);
     } else if (hasReport || options_.werror) {
-      gaps = findingsOf(input);
+      survey.findings = findingsOf(input);
     }
-    const auto isGap = [](const Finding& finding) { return finding.rule != kNotAnalysed; };
-    const bool hasGaps = std::ranges::any_of(gaps, isGap);
+    const bool hasGaps = std::ranges::any_of(survey.findings, isGap);
     const bool changed = hasPasses && runPasses(copy, context, wantsLoops && hasGaps && plan_.policy.repair);
     const Program& result = hasPasses ? copy : input;
 
     if (changed) report_.changes = countChanges(input, result);
-    if (changed && hasGaps && plan_.policy.repair) {
-      std::vector<Finding> left = repairsAll ? gaps : findingsOf(result);
-      if (repairsAll) std::erase_if(left, isGap);
-      report_.repaired = without(std::move(gaps), left);
-      gaps = std::move(left);
-    }
-    setFindings(std::move(gaps), false);
+    setRepairsAndFindings(std::move(survey), result, changed);
     addRemarks(std::move(context.remarks));
     if (wantsLoops) {
       std::vector<LoopEstimate> before =

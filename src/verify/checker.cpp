@@ -35,8 +35,8 @@ bool allowed(const Program& program, const Gap& gap) {
 
 class Checker {
  public:
-  Checker(const Program& program, const Cfg& cfg, const Policy& policy)
-      : program_(program), cfg_(cfg), paths_(program, cfg, policy) {}
+  Checker(const Program& program, const Cfg& cfg, const Policy& policy, Detail detail)
+      : program_(program), cfg_(cfg), detail_(detail), paths_(program, cfg, policy) {}
 
   std::vector<Finding> run(std::span<const Gap> gaps) {
     for (auto first = gaps.begin(); first != gaps.end();) {
@@ -46,9 +46,10 @@ class Checker {
       first = last;
     }
     reportSkipped();
-    std::ranges::stable_sort(findings_, {}, [](const Finding& finding) {
+    const auto line = [](const Finding& finding) {
       return finding.where.empty() ? 0 : finding.where.back().line;
-    });
+    };
+    if (!std::ranges::is_sorted(findings_, {}, line)) std::ranges::stable_sort(findings_, {}, line);
     return std::move(findings_);
   }
 
@@ -82,11 +83,19 @@ class Checker {
     const auto known = findingOfCause_.find({gap.producer, gap.remedy, gap.counter, doubtful});
     if (gap.producer != nullptr && known != findingOfCause_.end()) {
       std::vector<RelatedPlace>& also = findings_[known->second].also;
-      if (also.size() < kMostPlaces)
+      if (detail_ == Detail::Full && also.size() < kMostPlaces)
         also.push_back({placeOf(program_, *gap.consumer), describeGap(program_, gap)});
       return;
     }
-    Finding finding{.severity = doubtful ? Severity::Warning : Severity::Error,
+    for (const Gap& closed : closedWithIt)
+      findingOfCause_.try_emplace(
+          {closed.producer, closed.remedy, closed.counter, closed.disputed || closed.aliasGuess},
+          findings_.size());
+    findings_.push_back(detail_ == Detail::Full ? describe(gap) : Finding{.rule = std::string(gap.rule->id)});
+  }
+
+  Finding describe(const Gap& gap) {
+    Finding finding{.severity = gap.disputed || gap.aliasGuess ? Severity::Warning : Severity::Error,
                     .rule = std::string(gap.rule->id),
                     .where = placeOf(program_, *gap.consumer),
                     .message = describeGap(program_, gap),
@@ -101,11 +110,7 @@ class Checker {
       finding.cause.push_back({placeOf(program_, *gap.producer), "caused by this instruction"});
       addPath(gap, finding);
     }
-    for (const Gap& closed : closedWithIt)
-      findingOfCause_.try_emplace(
-          {closed.producer, closed.remedy, closed.counter, closed.disputed || closed.aliasGuess},
-          findings_.size());
-    findings_.push_back(std::move(finding));
+    return finding;
   }
 
   void addPath(const Gap& gap, Finding& finding) {
@@ -159,6 +164,7 @@ class Checker {
 
   const Program& program_;
   const Cfg& cfg_;
+  Detail detail_;
   GapPaths paths_;
   std::vector<Finding> findings_;
   std::map<std::tuple<const Instruction*, Remedy, Counter, bool>, size_t> findingOfCause_;
@@ -181,8 +187,8 @@ std::vector<Finding> checkProgram(const Program& program, const Policy& policy) 
 }
 
 std::vector<Finding> checkProgram(const Program& program, const Cfg& cfg, std::span<const Gap> gaps,
-                                  const Policy& policy) {
-  return Checker(program, cfg, policy).run(gaps);
+                                  const Policy& policy, Detail detail) {
+  return Checker(program, cfg, policy, detail).run(gaps);
 }
 
 std::vector<Finding> findDisagreeingJoins(const Program& program, const Policy& policy) {

@@ -15,9 +15,14 @@ namespace asmopt {
 /// Findings that an `allow=` annotation accepts are left out.
 std::vector<Finding> checkProgram(const Program& program, const Policy& policy);
 
+enum class Detail : uint8_t {
+  Full,
+  RuleOnly,  // for gaps that will only be counted: wording and placing them costs more than finding them
+};
+
 /// The same, given the result of `findGaps`.
 std::vector<Finding> checkProgram(const Program& program, const Cfg& cfg, std::span<const Gap> gaps,
-                                  const Policy& policy);
+                                  const Policy& policy, Detail detail = Detail::Full);
 
 /// Remarks on the labels at which the paths that meet have different operations in flight.
 std::vector<Finding> findDisagreeingJoins(const Program& program, const Policy& policy);
