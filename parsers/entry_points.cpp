@@ -46,7 +46,8 @@ class EntryFinder {
     return !item.isInstruction() || item.is(Trait::ScalarNop) || codeEnd;
   }
 
-  /// A listing has no descriptor, so a branch that is padded to the exact size counts as a header too.
+  /// A listing has no descriptor, so padding to the exact size makes a header too: any after a branch, or a
+  /// longer run than a hazard needs. Older compilers write a trap and 63 nops.
   void findHeader(uint32_t kernel, bool preloads) {
     const uint64_t entry = addresses_[kernel] + kEntryBytes;
     uint32_t end = kernel + 1;
@@ -61,7 +62,10 @@ class EntryFinder {
     const bool exact = end < items_.size() && addresses_[end] == entry;
     const bool paddedBranch = exact && lastWork != kNone && lastWork + 1 < end &&
                               items_[lastWork].is(Trait::Branch) && !items_[lastWork].is(Trait::Conditional);
-    if (!preloads && !paddedBranch) return;
+    constexpr uint64_t kLongRunBytes = 32;
+    const uint32_t firstPadding = (lastWork == kNone ? kernel : lastWork) + 1;
+    const bool paddedLong = exact && entry - addresses_[firstPadding] >= kLongRunBytes;
+    if (!preloads && !paddedBranch && !paddedLong) return;
     if (exact) found_.afterPreload.push_back(end);
     // An alignment directive takes up a change in size, as long as it has room.
     constexpr uint64_t kRoomBytes = 64;

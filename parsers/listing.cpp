@@ -182,10 +182,12 @@ class Translator {
   void translateSymbol(const Line& line) {
     if (symbols_.at(line.subject) != &line) return emit(fmt::format("// {}", line.text));
     const bool plain = std::ranges::all_of(line.subject, lex::isNameChar) && !line.subject.empty();
-    const std::string name = plain ? std::string(line.subject) : fmt::format("\"{}\"", line.subject);
+    // Where the first function has lost its symbol, objdump shows the section's name, which is taken.
+    const std::string_view suffix = line.subject == section_ ? "_start" : "";
+    const std::string name = fmt::format("{0}{1}{2}{0}", plain ? "" : "\"", line.subject, suffix);
     const bool madeByTool = line.subject.starts_with("label_") || branchTargets_.contains(line.address);
     if (!hasCode_ || (!runsOn_ && !madeByTool)) {
-      emit(fmt::format(".globl {}", name));
+      if (suffix.empty()) emit(fmt::format(".globl {}", name));
       emit(fmt::format(".type {},@function", name));
       if (line.address % kKernelAlignment == 0 && (line.address - firstAddress_) % kKernelAlignment == 0)
         emit(".p2align 8");
@@ -218,6 +220,7 @@ class Translator {
   void translate(const Line& line) {
     const std::string_view code = lex::trimmed(line.text);
     if (line.kind == Line::Kind::Section) {
+      section_ = line.subject;
       inCode_ = line.subject.starts_with(".text");
       hasCode_ = false;
       firstAddress_ = 0;
@@ -260,6 +263,7 @@ class Translator {
 
   std::string text_;
   uint32_t number_ = 0;
+  std::string_view section_ = ".text";
   bool inCode_ = true;
   bool hasCode_ = false;
   bool runsOn_ = false;

@@ -354,6 +354,11 @@ TEST_CASE("padding that places an entry point keeps its size") {
   Program padded = parseText(header + repeated("s_nop 0", 61) + "s_trap 1\ngo: s_endpgm\n");
   CHECK((itemOf(padded, "s_load").pinned && itemOf(padded, "s_nop").pinned &&
          !itemOf(padded, "s_trap").pinned));
+  for (const char* opening : {"s_trap 2", "s_endpgm", "s_nop 0"}) {
+    Program old = parseText(".globl k\n.type k,@function\nk: " + repeated(opening, 1) +
+                            repeated("s_nop 0", 62) + "s_nop 1\nv_nop\ns_endpgm\n");
+    CHECK((itemOf(old, "s_nop 1").pinned && !itemOf(old, "v_nop").pinned));
+  }
   Program aligned = parseText(header + ".p2align 8\ngo: s_endpgm\n");
   CHECK(!itemOf(aligned, "s_load").pinned);
 
@@ -454,6 +459,16 @@ TEST_CASE("a listing comes back as it was, or as assembly with the same bytes") 
             ".long 0xBE844700, 0xF40487C2, 0xFA000020, 0xBF860040, 0x7E900348, 0xBFA20003, 0xD0310000, 0, "
             "0x7C7C0804, 0xBFA0FFFB, 0, 0, 0xBFB00000\n",
             "gfx1250"));
+}
+
+TEST_CASE("a listing may start with code that has no symbol") {
+  if (!haveLlvm()) return;
+  const Program program = parseText(
+      "Disassembly of section .text:\n\n0000000000001800 <.text>:\n"
+      "\ts_setpc_b64 s[30:31] // 000000001800: BE801D1E\n"
+      "0000000000001804 <k>:\n\ts_endpgm // 000000001804: BF810000\n");
+  CHECK(assembled(printAssembly(program, {.keepListing = false})).value() ==
+        assembled(".long 0xBE801D1E, 0xBF810000\n").value());
 }
 
 TEST_CASE("compiled kernels survive any rearrangement, and read the same as words") {
