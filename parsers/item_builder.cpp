@@ -178,7 +178,8 @@ void ItemBuilder::instruction(std::string_view code) {
         nullptr);
   }
   lastCodeSection_ = section_;
-  section.isCode = true;
+  // What stands before the first instruction of a data section is not seen as code.
+  item.pinned |= !std::exchange(section.isCode, true);
   section.runsOn = !item.isAny({Trait::End, Trait::Jump, Trait::Branch, Trait::Call, Trait::SideEffect}) &&
                    !item.isFiller();
 }
