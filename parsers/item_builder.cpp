@@ -6,6 +6,7 @@
 
 #include "parsers/limits.h"
 #include "parsers/line_scanner.h"
+#include "parsers/listing.h"
 
 namespace asmopt {
 namespace {
@@ -164,6 +165,9 @@ void ItemBuilder::instruction(std::string_view code) {
     draft_.addresses.push_back(*address);
   }
   if (item.kind == ItemKind::Opaque) {
+    if (isListing(code))
+      throw SyntaxError("this is a line of an objdump listing, which must have nothing before it",
+                        code.data());
     source_.extents[index] = {.bytes = Extent::kUnknown};
     draft_.opaqueReasons[index] = fmt::format("`{}` is not an instruction of {}", lex::takeName(code),
                                               chipName(draft_.program.target.chip));

@@ -276,7 +276,9 @@ class Translator {
 bool isListing(std::string_view text) {
   std::string_view first;
   while (!text.empty() && first.empty()) first = lex::trimmed(takeLine(text));
-  if (first.starts_with("//") || first.starts_with(';')) return false;
+  if (scanLine(first).hasComment && first.find(":\t" + std::string(kBanner)) == std::string_view::npos)
+    return false;
+  if (first.starts_with("//") || first.starts_with(';') || first.starts_with('#')) return false;
   const Line::Kind kind = readLine(first).kind;
   return Translator::isBanner(first) || kind == Line::Kind::Section || kind == Line::Kind::Symbol;
 }

@@ -144,6 +144,7 @@ TEST_CASE("bad input is named with its line, column and cause") {
       {std::string("s_nop 0\nab\0c", 12), "2:3: this is a binary file"},
       {"\177ELF", "this is an object file"},
       {"\xFF\xFEs", "UTF-16"},
+      {"// mine\nk.co:\tfile format elf64-amdgpu\n", "2:7: this is a line of an objdump listing"},
       {".macro m\nm\n.endm\nm\n", "nested more than 100 deep"},
       {".rept 1<<40\ns_nop 0\n.endr\n", "1:1: this repeat expands to more than"},
       {"s_nop 0+" + std::string(500, '('), "nested more than 200 deep"},
