@@ -184,8 +184,7 @@ void ItemBuilder::instruction(std::string_view code) {
   lastCodeSection_ = section_;
   // What stands before the first instruction of a data section is not seen as code.
   item.pinned |= !std::exchange(section.isCode, true);
-  section.runsOn = !item.isAny({Trait::End, Trait::Jump, Trait::Branch, Trait::Call, Trait::SideEffect}) &&
-                   !item.isFiller();
+  if (!item.isFiller()) section.runsOn = !item.endsBlock() && !item.is(Trait::SideEffect);
 }
 
 void ItemBuilder::evaluated() {
