@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/cfg.h"
 #include "ir/fillers.h"
 #include "ir/program.h"
 
@@ -41,6 +42,12 @@ inline void rearrange(Program& program, unsigned seed, double chance) {
       at = next;
     }
   }
+  // No pass removes padding near opaque code, where a last mnemonic may be all that marks it as code.
+  const Cfg cfg = buildCfg(program);
+  const auto isNearOpaque = [&](size_t at) {
+    const auto block = itemsOf(program, cfg.blocks[cfg.blockAt(static_cast<uint32_t>(at))]);
+    return std::ranges::find(block, ItemKind::Opaque, &Instruction::kind) != block.end();
+  };
   std::vector<Instruction> changed;
   for (size_t at = 0; at < items.size(); ++at) {
     const Instruction& item = items[at];
@@ -48,7 +55,7 @@ inline void rearrange(Program& program, unsigned seed, double chance) {
       changed.push_back(draftScalarNop(2, item));
       finishFiller(program, changed.back(), "a test put it here");
     }
-    if (!item.isFiller() || !isFree(at) || !happens()) changed.push_back(item);
+    if (!item.isFiller() || !isFree(at) || !happens() || isNearOpaque(at)) changed.push_back(item);
   }
   items = std::move(changed);
 }
