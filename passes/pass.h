@@ -38,7 +38,7 @@ struct ProgramAnalysis;
 struct KnownGaps {
   uint64_t programHash = 0;
   std::vector<uint32_t> lackWaits;  // positions, until waits are inserted
-  std::vector<bool> startHazards;   // by id
+  std::vector<bool> involved;       // by id: the items at either end of a gap
 };
 
 /// What the passes of one run over one file share.

@@ -46,7 +46,7 @@ std::vector<Insertion> planInsertions(const Program& program, const PassContext&
   const Cfg cfg = buildCfg(program);
   RuleSet rules(program, cfg, context.policy);
   HardwareWalk walk{scope};
-  if (known != nullptr) rules.watchOnly(known->startHazards);
+  if (known != nullptr) rules.watchOnly(known->involved);
   if (known != nullptr && scope == Scope::Counters) walk.only = blocksLeadingTo(cfg, known->lackWaits);
   Padder padder([&context](const Gap& gap) { return isTolerated(gap, context); });
   std::vector<std::vector<Insertion>> byBlock(cfg.blocks.size());
@@ -70,7 +70,8 @@ std::vector<Insertion> planInsertions(const Program& program, const PassContext&
         if (!item.glued && !(isHint(*group.back()) && waitStatesOf(item) > 0)) break;
         group.push_back(&item);
       }
-      if (waitStatesOf(*group.front()) > 0 && !group.front()->pinned) {
+      const auto mayLack = [&rules](const Instruction* member) { return rules.watches(*member); };
+      if (waitStatesOf(*group.front()) > 0 && !group.front()->pinned && std::ranges::any_of(group, mayLack)) {
         pads.clear();
         padder.pad(state, group, {}, pads);
         for (const Pad& pad : pads) byBlock[index].push_back({at, pad, scalarLoad});
@@ -253,8 +254,8 @@ void noteKnownGaps(const Program& program, uint64_t programHash, std::span<const
   for (const Gap& gap : gaps) {
     if (gap.remedy == Remedy::Wait)
       known.lackWaits.push_back(static_cast<uint32_t>(gap.consumer - program.items.data()));
-    else if (gap.producer != nullptr)
-      known.startHazards.at(gap.producer->id) = true;
+    known.involved.at(gap.consumer->id) = true;
+    if (gap.producer != nullptr) known.involved.at(gap.producer->id) = true;
   }
 }
 

@@ -74,7 +74,8 @@ class RuleSet {
     return program_->computedTargets.contains(jumpOrCall.id);
   }
 
-  /// Lets only the items with these ids start a hazard, for a caller that knows that no others do.
+  /// For a caller that knows that no other items than these, by id, take part in a gap. No other then
+  /// starts a hazard.
   void watchOnly(const std::vector<bool>& ids) { watched_ = &ids; }
   [[nodiscard]] bool watches(const Instruction& item) const {
     return watched_ == nullptr || (item.id < watched_->size() && (*watched_)[item.id]);
