@@ -27,11 +27,12 @@ if(ASMOPT_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-# Precompiles the common standard headers for `target`, and any further headers given after it.
+# Precompiles the common headers for `target`, and any further headers given after it.
 function(asmopt_precompile target)
   if(ASMOPT_PCH)
     target_precompile_headers(${target} PRIVATE
       <algorithm> <array> <functional> <map> <memory> <optional> <set> <span> <stdexcept> <string>
-      <string_view> <unordered_map> <unordered_set> <vector> <fmt/format.h> ${ARGN})
+      <string_view> <unordered_map> <unordered_set> <vector> <fmt/format.h>
+      ${PROJECT_SOURCE_DIR}/src/ir/source.h ${PROJECT_SOURCE_DIR}/src/analysis/hardware_state.h ${ARGN})
   endif()
 endfunction()

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "ir/instruction.h"
+#include "isa/hash.h"
 
 namespace asmopt {
 
@@ -55,10 +56,5 @@ enum class Operator : uint8_t {
 
 /// Throws SyntaxError, placed at `at`, for a division by zero.
 Value apply(Operator op, const Value& left, const Value& right, const char* at);
-
-constexpr uint64_t mixHash(uint64_t hash, uint64_t more) {
-  hash = (hash ^ more) * 0x9E3779B97F4A7C15ULL + 0x632BE59BD9B4E019ULL;
-  return hash ^ (hash >> 29);
-}
 
 }  // namespace asmopt

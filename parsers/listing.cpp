@@ -29,7 +29,7 @@ struct Line {
   Kind kind = Kind::Other;
   std::string_view subject;  // the name, or the instruction
   uint64_t address = 0;
-  Encoding words;
+  Words words;
   bool asWords = false;
 };
 
@@ -131,7 +131,7 @@ class Translator {
  private:
   /// After a word that it cannot decode, objdump reads the rest of that instruction as others.
   void findMisreadLines() {
-    Encoding words;
+    Words words;
     for (const Line& line : lines_) words += line.words;
     size_t at = 0;
     size_t instructionEnd = 0;
@@ -169,7 +169,7 @@ class Translator {
       checked.push_back(&line);
     }
     LlvmMc assembler(options_.llvmMc, target_.chip);
-    const std::vector<Encoding> encodings = assembler.encode(texts);
+    const std::vector<Words> encodings = assembler.encode(texts);
     if (!assembler.trouble().empty()) return;
     for (Line* line : checked) line->asWords = encodings[ids[line->subject]] != line->words;
   }

@@ -83,7 +83,7 @@ void forEachLine(std::string_view output, Visit visit) {
     std::string_view line = lex::take(output, output.find('\n'));
     const std::string_view code = lex::trimmed(lex::take(line, line.find(kMark)));
     lex::take(line, kMark.size());
-    Encoding encoding;
+    Words encoding;
     unsigned bytes = 0;
     for (; line.size() >= 5 && line.starts_with("0x"); line.remove_prefix(5), ++bytes) {
       uint32_t byte = 0;
@@ -91,7 +91,7 @@ void forEachLine(std::string_view output, Visit visit) {
       if (bytes % 4 == 0) encoding += U'\0';
       encoding.back() |= byte << (8 * (bytes % 4));
     }
-    visit(code, bytes % 4 == 0 && lex::trimmed(line).empty() ? encoding : Encoding());
+    visit(code, bytes % 4 == 0 && lex::trimmed(line).empty() ? encoding : Words());
   }
 }
 
@@ -141,8 +141,8 @@ std::optional<std::string> LlvmMc::run(const char* mode, const std::string& inpu
   return contentsOf(files[1].get());
 }
 
-std::vector<std::string> LlvmMc::decode(std::span<const Encoding> encodings) {
-  using Answers = std::unordered_map<Encoding, std::string>;
+std::vector<std::string> LlvmMc::decode(std::span<const Words> encodings) {
+  using Answers = std::unordered_map<Words, std::string>;
   static std::mutex mutex;
   static std::map<std::pair<std::string, Chip>, Answers> cache;
   std::vector<std::string> texts(encodings.size());
@@ -151,7 +151,7 @@ std::vector<std::string> LlvmMc::decode(std::span<const Encoding> encodings) {
   std::unique_lock lock(mutex);
   Answers& answers = cache[{program_, chip_}];
   std::string input;
-  for (const Encoding& encoding : encodings) {
+  for (const Words& encoding : encodings) {
     if (answers.contains(encoding)) continue;
     // Brackets keep a refused word from shifting those after it.
     input += '[';
@@ -165,7 +165,7 @@ std::vector<std::string> LlvmMc::decode(std::span<const Encoding> encodings) {
     if (!output) return texts;
     lock.lock();
     // The encoding shown is made anew from the decoded instruction, so only what encodes back is found.
-    forEachLine(*output, [&](std::string_view code, const Encoding& encoding) {
+    forEachLine(*output, [&](std::string_view code, const Words& encoding) {
       const bool valid = lex::lowerCase(code).find("invalid") == std::string::npos;
       if (valid && !encoding.empty()) answers.try_emplace(encoding, plainCode(code));
     });
@@ -174,13 +174,13 @@ std::vector<std::string> LlvmMc::decode(std::span<const Encoding> encodings) {
   return texts;
 }
 
-std::vector<Encoding> LlvmMc::encode(std::span<const std::string_view> instructions) {
-  std::vector<Encoding> encodings(instructions.size());
+std::vector<Words> LlvmMc::encode(std::span<const std::string_view> instructions) {
+  std::vector<Words> encodings(instructions.size());
   if (!trouble_.empty()) return encodings;
   std::string input;
   for (size_t i = 0; i < instructions.size(); ++i) input += fmt::format("_{}:\n{}\n", i, instructions[i]);
   size_t index = 0;
-  forEachLine(run("--assemble", input).value_or(""), [&](std::string_view code, const Encoding& encoding) {
+  forEachLine(run("--assemble", input).value_or(""), [&](std::string_view code, const Words& encoding) {
     if (code.starts_with('_')) std::from_chars(code.data() + 1, code.data() + code.size(), index);
     if (index < encodings.size()) encodings[index] += encoding;
   });

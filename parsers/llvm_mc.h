@@ -13,7 +13,7 @@
 namespace asmopt {
 
 /// The words of one instruction.
-using Encoding = std::u32string;
+using Words = std::u32string;
 
 class LlvmMc {
  public:
@@ -22,10 +22,10 @@ class LlvmMc {
 
   /// The text of each encoding, or an empty one if it does not decode or does not encode back to itself.
   /// Answers are kept for the process, so the program runs only for what it has not seen.
-  std::vector<std::string> decode(std::span<const Encoding> encodings);
+  std::vector<std::string> decode(std::span<const Words> encodings);
 
   /// The encoding of each instruction, or an empty one if it does not assemble.
-  std::vector<Encoding> encode(std::span<const std::string_view> instructions);
+  std::vector<Words> encode(std::span<const std::string_view> instructions);
 
   /// Why no answers came; empty if they did.
   [[nodiscard]] const std::string& trouble() const { return trouble_; }

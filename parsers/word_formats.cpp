@@ -84,7 +84,7 @@ bool holdsByteDistance(uint32_t word, uint32_t literal, bool gfx9) {
   return !gfx9 && isPlain(literal) && (word >> 23 == kSop1 ? opcode == 75 : isAnyOf(opcode, {83, 84}));
 }
 
-std::optional<DistanceField> distanceFieldOf(const Encoding& words, Target target) {
+std::optional<DistanceField> distanceFieldOf(const Words& words, Target target) {
   const uint32_t word = words.front();
   if (words.size() == 1 && holdsBranchDistance(word, target.isGfx9())) return DistanceField::BranchDwords;
   if (words.size() != 2) return std::nullopt;
@@ -123,7 +123,7 @@ bool mayUseProgramCounter(uint32_t word, Target target) {
   return word >> 28 == kSopk && (gfx9 ? isAnyOf(word >> 23 & 31, {16, 21}) : (word >> 23 & 31) == 20);
 }
 
-std::vector<Encoding> withOtherFillers(Encoding words, Target target) {
+std::vector<Words> withOtherFillers(Words words, Target target) {
   constexpr uint32_t kVectorNop = 0x7E000000;
   constexpr uint32_t kThirdOpSelHi = 1 << 14;
   constexpr uint32_t kThirdSource = 511 << 18;
@@ -135,12 +135,12 @@ std::vector<Encoding> withOtherFillers(Encoding words, Target target) {
     return {};
   if (packed) words[0] |= kThirdOpSelHi;
   words[1] &= ~kThirdSource;
-  std::vector<Encoding> twins{words, words};
+  std::vector<Words> twins{words, words};
   twins[1][1] |= 128 << 18;
   return twins;
 }
 
-Encoding withMarkedDistance(Encoding words, Target target) {
+Words withMarkedDistance(Words words, Target target) {
   const std::optional<DistanceField> field = distanceFieldOf(words, target);
   if (field == DistanceField::BranchDwords) words[0] = (words[0] & 0xFFFF0000) | kMark;
   if (field == DistanceField::Literal) words[1] = kMark;
@@ -148,7 +148,7 @@ Encoding withMarkedDistance(Encoding words, Target target) {
   return words;
 }
 
-void restoreDistance(std::string& text, const Encoding& words, Target target) {
+void restoreDistance(std::string& text, const Words& words, Target target) {
   const std::optional<DistanceField> field = distanceFieldOf(words, target);
   if (!field || text.empty()) return;
   const auto spell = [&](uint32_t word) {

@@ -23,12 +23,12 @@ bool mayUseProgramCounter(uint32_t word, Target target);
 
 /// On gfx1250, assemblers differ in what they put in the field of a source that an instruction does not have.
 /// Returns the other ways to write the words, if the instruction has two sources or is `v_nop`.
-std::vector<Encoding> withOtherFillers(Encoding words, Target target);
+std::vector<Words> withOtherFillers(Words words, Target target);
 
 /// The same instruction with one fixed number in place of any that may be a distance in the code.
-Encoding withMarkedDistance(Encoding words, Target target);
+Words withMarkedDistance(Words words, Target target);
 
 /// Turns the decoder's text for `withMarkedDistance(words)` into its text for `words`.
-void restoreDistance(std::string& text, const Encoding& words, Target target);
+void restoreDistance(std::string& text, const Words& words, Target target);
 
 }  // namespace asmopt

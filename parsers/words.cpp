@@ -86,12 +86,12 @@ class WordDecoder {
 
   void decode() {
     // Distances are left out of the question, so that a result with fixed ones needs no second call.
-    std::vector<Encoding> asked;
+    std::vector<Words> asked;
     asked.reserve(encodings_.size());
-    for (const Encoding& encoding : encodings_) asked.push_back(withMarkedDistance(encoding, target_));
+    for (const Words& encoding : encodings_) asked.push_back(withMarkedDistance(encoding, target_));
     std::vector<size_t> twinOf;
     for (size_t i = 0; i < encodings_.size(); ++i) {
-      for (Encoding& twin : withOtherFillers(encodings_[i], target_)) {
+      for (Words& twin : withOtherFillers(encodings_[i], target_)) {
         asked.push_back(std::move(twin));
         twinOf.push_back(i);
       }
@@ -147,10 +147,10 @@ class WordDecoder {
   Source& source_;
   Target target_;
   LlvmMc decoder_;
-  Encoding words_;
+  Words words_;
   std::vector<Group> groups_;
   std::unordered_map<std::u32string_view, uint32_t> ids_;
-  std::vector<Encoding> encodings_;
+  std::vector<Words> encodings_;
   std::vector<Parsed> parsed_;
   std::vector<Instruction> items_;
   std::vector<std::pair<uint32_t, uint32_t>> texts_;

@@ -8,24 +8,24 @@
 namespace asmopt {
 namespace {
 
-using enum Effect;
+using enum MemoryEffect;
 
 constexpr size_t kCompletionQueueCount = static_cast<size_t>(Queue::Tensor) + 1;
 constexpr uint8_t kDeepest = 63;
 constexpr uint8_t kExactJoins = 4;  // after these, a growing depth jumps to its limit
 
-constexpr Effects kShared{LdsAccess, Fill, Drain, Store, CoherentLoad, PlainLoad};
-constexpr Effects kEverything = kShared | Effects{Private};
-constexpr Effects kPublishing{Drain, Store, CoherentLoad};
+constexpr MemoryEffects kShared{LdsAccess, Fill, Drain, Store, CoherentLoad, PlainLoad};
+constexpr MemoryEffects kEverything = kShared | MemoryEffects{Private};
+constexpr MemoryEffects kPublishing{Drain, Store, CoherentLoad};
 /// The dependence graph keeps these in one total order.
-constexpr Effects kOrdered = kPublishing | Effects{Fill};
+constexpr MemoryEffects kOrdered = kPublishing | MemoryEffects{Fill};
 
 std::span<const Queue> queuesThatComplete() {
   static constexpr auto kQueues = allOf<Queue>();
   return std::span(kQueues).first(kCompletionQueueCount);
 }
 
-Effect effectOf(const Instruction& op, Queue queue) {
+MemoryEffect effectOf(const Instruction& op, Queue queue) {
   if (op.is(Trait::LdsFill)) return Fill;
   if (op.is(Trait::LdsDrain)) return Drain;
   if (accessesLds(op) && (!op.is(Trait::Flat) || queue == Queue::Lds || queue == Queue::Scalar))
@@ -42,7 +42,7 @@ Effect effectOf(const Instruction& op, Queue queue) {
 enum class Series : uint8_t { Fence, Barrier, GlobalStore, Fill, None, Count };
 
 struct Concern {
-  Effects effects;
+  MemoryEffects effects;
   Series series = Series::None;
 };
 
@@ -50,13 +50,13 @@ Concern concernOf(const Instruction& op, Target target, bool storeFollowsBarrier
   if (op.is(Trait::End)) return {{Fill, Drain, Store}, Series::None};
   if (!op.isInstruction() || isFence(op)) return {kEverything, Series::Fence};
   if (op.is(Trait::Barrier))
-    return {storeFollowsBarrier ? kShared : kOrdered | Effects{LdsAccess}, Series::Barrier};
+    return {storeFollowsBarrier ? kShared : kOrdered | MemoryEffects{LdsAccess}, Series::Barrier};
   if ((op.is(Trait::Scratch) && !op.is(Trait::LdsFill)) || !op.isAny({Trait::Load, Trait::Store})) return {};
   if (op.is(Trait::LdsFill))
-    return {(target.isGfx9() ? kPublishing : kOrdered) | Effects{LdsAccess},
+    return {(target.isGfx9() ? kPublishing : kOrdered) | MemoryEffects{LdsAccess},
             op.ldsBuffer == 0 ? Series::Fill : Series::None};
   if (op.is(Trait::Ds))
-    return {op.is(Trait::Atomic) ? kShared : op.is(Trait::Store) ? kOrdered : Effects{Fill, Drain}};
+    return {op.is(Trait::Atomic) ? kShared : op.is(Trait::Store) ? kOrdered : MemoryEffects{Fill, Drain}};
   if (op.is(Trait::Store)) return {kShared, op.ldsBuffer == 0 ? Series::GlobalStore : Series::None};
   return {op.is(Trait::Flat) ? kOrdered : kPublishing};
 }
@@ -65,14 +65,14 @@ Concern concernOf(const Instruction& op, Target target, bool storeFollowsBarrier
 struct InputQueue {
   struct Op {
     uint32_t node;
-    Effect effect;
+    MemoryEffect effect;
     bool inOrder;
   };
   std::vector<Op> ops;
   int finished = 0;  // below 0, that many operations from before the region remain
   bool drained = false;
   bool anyUnordered = false;
-  Effects effects;
+  MemoryEffects effects;
   EnumArray<Series, int> promisedUpTo{};
 
   void leave(int count) { finished = std::max(finished, static_cast<int>(ops.size()) - count); }

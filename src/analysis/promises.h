@@ -15,15 +15,15 @@
 namespace asmopt {
 
 /// What an operation in flight means to other accesses and other waves.
-enum class Effect : uint8_t { LdsAccess, Fill, Drain, Store, CoherentLoad, PlainLoad, Private, Count };
-using Effects = EnumSet<Effect>;
+enum class MemoryEffect : uint8_t { LdsAccess, Fill, Drain, Store, CoherentLoad, PlainLoad, Private, Count };
+using MemoryEffects = EnumSet<MemoryEffect>;
 
 /// An upper bound on what is in flight.
 struct Backlog {
   struct Share {
     uint8_t depth = 0;
     bool unordered = false;  // it may hold an operation that only a count of zero finishes
-    Effects effects;
+    MemoryEffects effects;
 
     bool operator==(const Share&) const = default;
   };

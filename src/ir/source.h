@@ -52,7 +52,7 @@ struct Statement {
 enum class ScopeKind : uint8_t { File, Macro, Repeat, Conditional };
 
 /// The top-level file, or one use of an include, macro, repeat or conditional.
-struct Scope {
+struct TextScope {
   ScopeKind kind = ScopeKind::File;
   bool countsUses = false;  // a macro with `\+`, whose text depends on how often it was called before
   uint32_t parent = kNone;
@@ -131,7 +131,7 @@ struct Source {
   std::deque<std::string> buffers;  // owns all text
   std::vector<SourceFile> files;    // the top-level file, then the includes
   std::vector<Statement> statements;
-  std::vector<Scope> scopes;
+  std::vector<TextScope> scopes;
   uint32_t end = kNone;  // the `.end` statement, after which nothing is read
   std::string_view byteOrderMark;
   std::string_view lineEnding = "\n";

@@ -20,6 +20,7 @@
 #include <string_view>
 #include <vector>
 
+#include "isa/hash.h"
 #include "isa/opcodes.h"
 #include "isa/registers.h"
 #include "isa/traits.h"
@@ -131,16 +132,5 @@ void applyCorrections(Form& form, std::string_view mnemonic, Chip chip);
 
 /// The figures of an f8f6f4 instruction. Formats count as in `cbsz` and `matrix_a_fmt`.
 MatrixFigures figuresForFormats(const Form& form, uint32_t formatA, uint32_t formatB);
-
-constexpr uint64_t mixHash(uint64_t hash, uint64_t value) {
-  const uint64_t product = (hash ^ (hash >> 29U) ^ (value * 0x9e3779b97f4a7c15U)) * 0xbf58476d1ce4e5b9U;
-  return product ^ (product >> 32U);
-}
-
-constexpr uint64_t hashWord(std::string_view word) {
-  uint64_t hash = 0xcbf29ce484222325U;
-  for (const char c : word) hash = (hash ^ static_cast<uint8_t>(c)) * 0x100000001b3U;
-  return hash;
-}
 
 }  // namespace asmopt

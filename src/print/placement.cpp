@@ -197,7 +197,7 @@ void Placement::carryAnnotations() {
 }
 
 void Placement::finish(bool expandAll) {
-  const std::vector<Scope>& scopes = source_.scopes;
+  const std::vector<TextScope>& scopes = source_.scopes;
   if (expandAll) open_.assign(scopes.size(), true);
   // What is said of a call is repeated on its instructions once it is open.
   for (const auto& [comment, subject] : subjects_) {

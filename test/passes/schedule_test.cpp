@@ -167,7 +167,7 @@ TEST_CASE("reuse hints are set exactly where they are safe") {
   CHECK(hints("", "v_wmma_f32_16x16x32_bf16 v[24:31], v[0:7], v[8:15], v[24:31]") == std::pair(false, false));
 }
 
-TEST_CASE("compiled GEMM loops come close to their bound") {
+TEST_CASE("compiled GEMM loops come close to their bound", "[long]") {
   const auto [file, most] = GENERATE(std::pair("gemm_f16_256x128x32.gfx908.naive.s", 1.05),
                                      std::pair("gemm_i8_128x128x128.gfx1250.naive.s", 1.32),
                                      std::pair("gemm_f16_128x128x64_direct.gfx942.naive.s", 1.42));

@@ -70,8 +70,8 @@ TEST_CASE("The executor finds a fault of each kind that it models, and passes th
   CHECK_THAT(verdict(Chip::Gfx1250, load, "s_set_vgpr_msb 1\n" + load), hasText("other values"));
 }
 
-TEST_CASE(
-    "The validator rejects each mutant on which the executor disagrees, and the checker each early use") {
+TEST_CASE("The validator rejects each mutant on which the executor disagrees, and the checker each early use",
+          "[long]") {
   const Plan repair = planFor(setupNamed("O1"));
   Random random(0);
   EnumArray<Mutation, int> rejected{};
