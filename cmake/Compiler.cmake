@@ -23,7 +23,7 @@ endif()
 
 if(ASMOPT_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS ASMOPT_SANITIZED)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
@@ -32,7 +32,10 @@ function(asmopt_precompile target)
   if(ASMOPT_PCH)
     target_precompile_headers(${target} PRIVATE
       <algorithm> <array> <functional> <map> <memory> <optional> <set> <span> <stdexcept> <string>
-      <string_view> <unordered_map> <unordered_set> <vector> <fmt/format.h>
-      ${PROJECT_SOURCE_DIR}/src/ir/source.h ${PROJECT_SOURCE_DIR}/src/analysis/hardware_state.h ${ARGN})
+      <string_view> <unordered_map> <unordered_set> <vector> <fmt/format.h> ${ARGN})
+    if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")  # g++ gains nothing from these
+      target_precompile_headers(${target} PRIVATE
+        ${PROJECT_SOURCE_DIR}/src/ir/source.h ${PROJECT_SOURCE_DIR}/src/analysis/hardware_state.h)
+    endif()
   endif()
 endfunction()

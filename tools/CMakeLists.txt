@@ -17,6 +17,8 @@ if(NOT llvm_libraries OR NOT EXISTS ${llvm_include}/llvm/MC/MCInst.h)
   return()
 endif()
 
+# They take longer to compile than to run.
+add_compile_options(-O0)
 add_library(llvm_samples STATIC EXCLUDE_FROM_ALL opcode_table/assembler.cpp opcode_table/samples.cpp)
 target_include_directories(llvm_samples SYSTEM PUBLIC ${llvm_include})
 target_link_libraries(llvm_samples PUBLIC ${llvm_libraries} -l:libz.so.1 -l:libzstd.so.1)

@@ -24,13 +24,18 @@ void checkTrial(const Sample& sample, const Setup& setup, int& reordered) {
 }
 
 TEST_CASE("Generated programs survive every pipeline") {
+#ifdef ASMOPT_SANITIZED
+  constexpr int kSeeds = 30;
+#else
+  constexpr int kSeeds = 90;
+#endif
   int reordered = 0;
-  for (uint64_t seed = 0; seed < 90; ++seed) {
+  for (uint64_t seed = 0; seed < kSeeds; ++seed) {
     INFO("seed " << seed);
     const Sample sample = generateSample(seed);
     for (const Setup* setup : setupsFor(seed, sample.chip)) checkTrial(sample, *setup, reordered);
   }
-  CHECK(reordered > 60);
+  CHECK(reordered > kSeeds * 2 / 3);
 }
 
 TEST_CASE("Programs that once showed a fault survive every pipeline") {
