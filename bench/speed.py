@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 SHARE_OF_ASSEMBLER = {"-O1": 0.5, "-O2": 1.0}
 MOST_MEGABYTES = 100
@@ -25,6 +26,7 @@ GENERATED_CHIP = "gfx942"
 class Cost:
     seconds: float
     megabytes: float
+    ratio: float = 1  # of its time to the first command's
 
 
 class CommandFailed(Exception):
@@ -44,9 +46,17 @@ def run_once(command: Sequence[str]) -> Cost:
 
 
 def measure(commands: Sequence[Sequence[str]], runs: int) -> list[Cost]:
-    """The best time of each command. They take turns, so that all meet the same load."""
+    """Medians over rounds in which the commands take turns. A shared machine changes speed from one second to the
+    next, so each ratio is taken within a round."""
     rounds = [[run_once(command) for command in commands] for _ in range(runs)]
-    return [Cost(min(c.seconds for c in costs), max(c.megabytes for c in costs)) for costs in zip(*rounds)]
+    return [
+        Cost(
+            median(costs[index].seconds for costs in rounds),
+            max(costs[index].megabytes for costs in rounds),
+            median(costs[index].seconds / costs[0].seconds for costs in rounds),
+        )
+        for index in range(len(commands))
+    ]
 
 
 def kernels_in(paths: Sequence[Path]) -> list[Path]:
@@ -93,7 +103,7 @@ def compare(args: argparse.Namespace) -> Iterator[bool]:
         commands = [tool_command(args, kernel, chip, level) for level in SHARE_OF_ASSEMBLER]
         assembler, *costs = measure([assembler_command(args, kernel, chip), *commands], args.runs)
         for (level, limit), cost in zip(SHARE_OF_ASSEMBLER.items(), costs):
-            share = cost.seconds / assembler.seconds
+            share = cost.ratio
             held = lines < LONG_KERNEL_LINES or (share <= limit and cost.megabytes < MOST_MEGABYTES)
             figures = f"{cost.seconds:7.3f} s {share:6.2f} {cost.megabytes:5.0f} MB"
             print(f"{lines:7} {assembler.seconds:7.3f} s {level:>5} {figures}  {kernel.name}{verdict(held)}")
@@ -144,7 +154,7 @@ def scaling(args: argparse.Namespace) -> Iterator[bool]:
                 text.writelines(line + "\n" for line in generate(lines))
         for level in SHARE_OF_ASSEMBLER:
             small, large = measure([tool_command(args, f, GENERATED_CHIP, level) for f in files.values()], args.runs)
-            time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
+            time, memory = large.ratio, large.megabytes / small.megabytes
             held = max(time, memory) <= MOST_GROWTH
             print(
                 f"{name:13}{level} {small.seconds:7.3f} -> {large.seconds:7.3f} s ({time:4.1f}x) "
@@ -168,14 +178,14 @@ def search(args: argparse.Namespace) -> Iterator[bool]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     modes = parser.add_subparsers(required=True)
-    for mode, runs in ((compare, 5), (scaling, 3), (search, 1)):
+    for mode, runs in ((compare, 9), (scaling, 5), (search, 1)):
         options = modes.add_parser(mode.__name__, help=mode.__doc__)
         options.set_defaults(mode=mode)
         options.add_argument("--tool", default=str(Path(__file__).resolve().parent.parent / "build/rocm-asm-opt"))
         options.add_argument("--flags", default="", help="for the tool, as --flags='--no-repair'")
-        options.add_argument("--runs", type=int, default=runs, help="the best of this many counts")
+        options.add_argument("--runs", type=int, default=runs, help="the median of this many counts")
         if mode is scaling:
-            options.add_argument("--lines", type=int, default=5_000, help="of the smaller input")
+            options.add_argument("--lines", type=int, default=4_000, help="of the smaller input")
         else:
             options.add_argument("paths", nargs="+", type=Path, help="kernels, or folders of them")
             options.add_argument("--mcpu", help="for files that name no target")
