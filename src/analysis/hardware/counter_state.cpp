@@ -318,7 +318,8 @@ void CounterState::trackLds(const Instruction& op) {
 void CounterState::drainImplicitly(const Instruction& next, const Footprint& footprint) {
   const bool drainsReplay = next.isAny({Trait::Branch, Trait::Barrier, Trait::Setreg});  // rule OVER-XC
   const bool writesExec = footprint.writtenFiles.has(RegFile::Exec);
-  const bool vmemOverwrite = next.is(Trait::Vmem) && (footprint.writes & sourceMask_) != 0;
+  const bool vmemOverwrite =
+      next.is(Trait::Vmem) && (footprint.writes & sourceMask_) != 0 && rules_->policy().overwriteEndsReplay;
   if (!drainsReplay && !writesExec && !vmemOverwrite) return;
 
   // Rule XC-VMEM: LLVM 22 takes an overwritten operation, and all older ones, as translated.

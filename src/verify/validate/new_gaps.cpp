@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <optional>
 #include <queue>
 #include <set>
 #include <tuple>
@@ -142,6 +143,7 @@ class GapCheck {
       // Relying on counter capacity is safe, but nothing may start to.
       if (gap.harmless && oldConsumers.contains(placed.consumer)) continue;
       const auto same = std::ranges::equal_range(known, placed.key(), {}, &PlacedGap::key);
+      if (same.empty() && wasHiddenByOverwrite(placed)) continue;
       const auto covers = [&](const PlacedGap& old) {
         return !old.gap->harmless && (!isCountedInSlots(gap) || old.gap->amount >= gap.amount);
       };
@@ -161,6 +163,23 @@ class GapCheck {
   }
 
  private:
+  /// Where paths meet, LLVM takes an overwrite on one of them to end the replay of older operations on all
+  /// (rule XC-VMEM). A wait on that path ends the excuse, and so shows a gap that the others always had.
+  /// The passes close it, unless nothing may go before the instruction.
+  bool wasHiddenByOverwrite(const PlacedGap& placed) {
+    const Gap& gap = *placed.gap;
+    if (gap.remedy != Remedy::Wait || gap.counter != Counter::X) return false;
+    if (!gap.consumer->pinned && !gap.consumer->glued) return false;
+    if (!unexcused_) {
+      Policy strict = policy_;
+      strict.overwriteEndsReplay = false;
+      unexcused_ = findGaps(pairing_.before.program, strict);
+    }
+    return std::ranges::any_of(place(pairing_.before, *unexcused_, {}), [&](const PlacedGap& old) {
+      return old.key() == placed.key() && (gap.harmless || !old.gap->harmless);
+    });
+  }
+
   [[nodiscard]] bool wasToBeRepaired(const Gap& gap) const {
     const Instruction& consumer = *gap.consumer;
     if (gap.remedy == Remedy::None || consumer.pinned || consumer.glued || !consumer.isInstruction())
@@ -180,7 +199,8 @@ class GapCheck {
   Pairing& pairing_;
   const Policy& policy_;
   Repairs repairs_;
-  std::set<const Instruction*> rejected_;  // one finding for each cause
+  std::optional<std::vector<Gap>> unexcused_;  // the original's, without rule XC-VMEM
+  std::set<const Instruction*> rejected_;      // one finding for each cause
 };
 
 /// Under --memory-waits=auto, a kernel that had no wait is held to `lds` although it has waits by now.
