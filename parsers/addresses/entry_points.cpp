@@ -13,6 +13,8 @@ bool preloadsArguments(const Declaration& kernel) {
   return length != nullptr && length->value != 0;
 }
 
+bool hasDescriptor(const Declaration& kernel) { return kernel.descriptor.end != kNone; }
+
 class EntryFinder {
  public:
   EntryFinder(const Draft& draft, std::span<const uint64_t> addresses)
@@ -28,19 +30,31 @@ class EntryFinder {
         if (addresses_[position + 1] != addresses_[position]) padded = isPadding(item);
         continue;
       }
-      const Label& label = draft_.program.labels[item.target];
-      if (label.kind == LabelKind::Passive) continue;
+      if (!startsFunction(item)) continue;
       if (padded && addresses_[position] % kEntryBytes == 0 && addresses_[aligned] < addresses_[position]) {
         found_.fixedSpans.emplace_back(aligned, position);
         aligned = position;
       }
-      if (draft_.program.target.has(Feature::PreloadHeader))
-        findHeader(position, preloadsArguments(draft_.declarations.find(label.name)->second));
+      const Declaration& declared = declarationOf(item);
+      if (draft_.program.target.has(Feature::PreloadHeader) &&
+          (preloadsArguments(declared) || !hasDescriptor(declared)))
+        findHeader(position, preloadsArguments(declared));
     }
     return std::move(found_);
   }
 
  private:
+  [[nodiscard]] bool startsFunction(const Instruction& item) const {
+    return item.kind == ItemKind::Label && draft_.program.labels[item.target].kind != LabelKind::Passive;
+  }
+  [[nodiscard]] const Declaration& declarationOf(const Instruction& start) const {
+    return draft_.declarations.find(draft_.program.labels[start.target].name)->second;
+  }
+  [[nodiscard]] bool isKernelAt(uint32_t position) const {
+    for (uint32_t at = position; at < items_.size() && addresses_[at] == addresses_[position]; ++at)
+      if (startsFunction(items_[at]) && hasDescriptor(declarationOf(items_[at]))) return true;
+    return false;
+  }
   [[nodiscard]] bool aligns(const Instruction& item) const {
     if (item.kind != ItemKind::Boundary) return false;
     const auto extent = draft_.source->extents.find(item.statement);
@@ -60,9 +74,7 @@ class EntryFinder {
     for (; end < items_.size() && sameStretch(addresses_[end], entry) && addresses_[end] < entry; ++end) {
       const Instruction& item = items_[end];
       if (!isPadding(item)) lastWork = end;
-      const bool nextKernel =
-          item.kind == ItemKind::Label && draft_.program.labels[item.target].kind != LabelKind::Passive;
-      if (nextKernel) return;
+      if (startsFunction(item)) return;
     }
     const bool exact = end < items_.size() && addresses_[end] == entry;
     const bool paddedBranch = exact && lastWork != kNone && lastWork + 1 < end &&
@@ -70,7 +82,7 @@ class EntryFinder {
     constexpr uint64_t kLongRunBytes = 32;
     const uint32_t firstPadding = (lastWork == kNone ? kernel : lastWork) + 1;
     const bool paddedLong = exact && entry - addresses_[firstPadding] >= kLongRunBytes;
-    if (!preloads && !paddedBranch && !paddedLong) return;
+    if (!preloads && ((!paddedBranch && !paddedLong) || isKernelAt(end))) return;
     if (exact) found_.afterPreload.push_back(end);
     // An alignment directive takes up a change in size, as long as it has room.
     constexpr uint64_t kRoomBytes = 64;

@@ -2,12 +2,19 @@
 #include "driver/plan.h"
 
 #include "driver/selection.h"
+#include "parsers/words/llvm_mc.h"
 
 namespace asmopt {
 
 Plan::Plan(Options chosen)
     : options(std::move(chosen)), pipeline(choosePipeline(options)), policy(options.policy) {
   options.print.keepListing = pipeline.empty();
+  options.print.assemble = [parse = options.parse](std::span<const std::string> instructions, Chip chip) {
+    const bool halves = parse.realTrue16 && Target{chip}.has(Feature::RegisterHalves);
+    return LlvmMc(parse.llvmMc, chip)
+        .encode(std::vector<std::string_view>(instructions.begin(), instructions.end()),
+                halves ? Halves::On : Halves::Off);
+  };
   for (const Step& step : pipeline)
     if (step.pass->configure != nullptr) step.pass->configure(step.options, policy);
   if (!options.profile.empty() && options.inputs.size() > 1)

@@ -37,7 +37,10 @@ class Printer {
         source_(*program.source),
         statements_(source_.statements),
         options_(options),
-        placement_(program) {}
+        placement_(program) {
+    if (options.respell && options.assemble && !source_.decoded.empty())
+      assembled_ = options.assemble(source_.decoded, program.target.chip);
+  }
 
   std::string run() {
     bool resized = placement_.rearranged();
@@ -92,7 +95,17 @@ class Printer {
     const Original* original = placement_.originalOf(position);
     if (original == nullptr || !item.isInstruction()) return original == nullptr;
     return item.fields != original->fields || original->reuseA != item.reuseA ||
-           original->reuseB != item.reuseB || options_.respell;
+           original->reuseB != item.reuseB || isRespelled(*original);
+  }
+
+  /// The assembler is asked about the decoder's text and not ours, so that a fault in ours still shows.
+  [[nodiscard]] bool isRespelled(const Original& original) const {
+    if (!options_.respell || original.decoded >= assembled_.size()) return options_.respell;
+    std::u32string words;
+    for (uint32_t index = original.statement; index <= original.lastStatement; ++index)
+      if (statements_[index].kind == StatementKind::Word)
+        words += static_cast<char32_t>(source_.wordAt(index));
+    return words == assembled_[original.decoded];
   }
 
   [[nodiscard]] std::string_view noteOf(uint32_t position) const {
@@ -222,7 +235,7 @@ class Printer {
     const bool rewritten = isRewritten(position);
     const bool words = first.kind == StatementKind::Word;
     const bool holdsFix = edits_.contains(original.lastStatement) || edits_.contains(item.statement);
-    const bool isNew = rewritten && (item.fields->code.empty() || (options_.respell && !holdsFix));
+    const bool isNew = rewritten && (item.fields->code.empty() || (isRespelled(original) && !holdsFix));
     const bool staysInWords = words && !isNew && item.fields == original.fields;
     // Other bits may differ from those of the mnemonic, so a new hint is written into the words.
     if (rewritten && staysInWords && !holdsFix)
@@ -407,6 +420,7 @@ class Printer {
   const PrintOptions& options_;
   Placement placement_;
   std::multimap<uint32_t, TextEdit> edits_;  // by statement: distances, settings, and hints in words
+  std::vector<std::u32string> assembled_;    // for each of `Source::decoded`, under `respell`
   std::vector<uint32_t> locs_;
   std::vector<uint32_t> files_;
 

@@ -57,6 +57,32 @@ TEST_CASE_METHOD(Objects, "addresses follow code that grows") {
   run("rocm-asm-opt k.co --equivalent-to out.co", 1);
 }
 
+TEST_CASE_METHOD(Objects, "the padding after a short function is not taken for a preload header") {
+  const auto descriptorOf = [](const std::string& name) {
+    return ".amdhsa_kernel " + name +
+           "\n.amdhsa_next_free_vgpr 8\n.amdhsa_next_free_sgpr 8\n.amdhsa_accum_offset "
+           "8\n.end_amdhsa_kernel\n";
+  };
+  const auto startOf = [](const std::string& name) {
+    return ".globl " + name + "\n.type " + name + ",@function\n.p2align 8\n" + name + ":\n";
+  };
+  const bool firstIsKernel = GENERATE(true, false);
+  write("k.s", kTarget + startOf("first") +
+                   "s_waitcnt 0\nds_read_b32 v1, v0\n.rept 48\nv_mov_b32 v2, v1\n.endr\ns_endpgm\n" +
+                   startOf("second") + "s_endpgm\n.rodata\n.p2align 6\n" + descriptorOf("second") +
+                   (firstIsKernel ? descriptorOf("first") : ""));
+  run("rocm-asm-opt -O0 k.s -o k.co", 0);
+  run("rocm-asm-opt --check k.co", 1);
+  run("rocm-asm-opt -O1 k.co -o out.co; rocm-asm-opt --check out.co", 0);
+}
+
+TEST_CASE_METHOD(Objects, "--respell leaves words that no mnemonic gives") {
+  // A move, a v_nop with a filler in its source, and a packed multiply that only the decoder accepts.
+  write("k.s", ".long 0x7e000301\n.long 0x7e000100\n.long 0xcc280004, 0x1800cd9e\n");
+  CHECK(run("rocm-asm-opt --mcpu=gfx1250 -O0 --respell k.s", 0).out ==
+        "v_mov_b32_e32 v0, v1\n.long 0x7e000100\n.long 0xcc280004, 0x1800cd9e\n");
+}
+
 TEST_CASE_METHOD(Objects, "a finding names the kernel and the address") {
   makeSaxpy();
   const std::string address = run("llvm-objdump-22 -d k.co | sed -n 's/.*global_load.*\\/\\/ "
