@@ -29,6 +29,16 @@ int Messages::reportStream() const {
   return options_.assemblyGoesToStdout() ? STDERR_FILENO : STDOUT_FILENO;
 }
 
+bool Messages::reportTellsAll(const JobResult& result) const {
+  return reportStream() == STDERR_FILENO ||
+         (reportStream() == STDOUT_FILENO && options_.report == ReportFormat::Text &&
+          result.status < ExitStatus::BadInput);
+}
+
+void Messages::countJob(const JobResult& result) {
+  if (!reportTellsAll(result)) findings_.count(result.report);
+}
+
 void Messages::printJob(const JobResult& result) {
   const FileReport& report = result.report;
   printToStderr(result.trace);
@@ -41,11 +51,8 @@ void Messages::printJob(const JobResult& result) {
   printTo(diffStream, colourOn(diffStream) ? colourDiff(result.diff) : result.diff);
 
   const bool failed = result.status >= ExitStatus::BadInput;
-  const bool reportTellsAll =
-      reportStream() == STDERR_FILENO ||
-      (reportStream() == STDOUT_FILENO && options_.report == ReportFormat::Text && !failed);
-  if (reportTellsAll) return;
-  findings_.count(report);
+  if (reportTellsAll(result)) return;
+  countJob(result);
   const int stream = options_.rewrites() || failed || !stdoutIsFree ? STDERR_FILENO : STDOUT_FILENO;
   if (failed || options_.rewrites() || stdoutIsFree)
     printTo(stream, findings_.format(report, options_.verbosity > 0, colourOn(stream)));

@@ -16,6 +16,8 @@ class Messages {
 
   /// Call it in the order of the inputs.
   void printJob(const JobResult& result);
+  /// In its place, for a job that an earlier attempt has printed.
+  void countJob(const JobResult& result);
   void printError(const std::string& message) const;
   void printClosingTable() const;
 
@@ -27,6 +29,7 @@ class Messages {
   [[nodiscard]] bool colourOn(int descriptor) const;
   /// The descriptor that the report goes to, or -1.
   [[nodiscard]] int reportStream() const;
+  [[nodiscard]] bool reportTellsAll(const JobResult& result) const;
 
   const Options& options_;
   FindingList findings_;

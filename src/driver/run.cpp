@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 #include <mutex>
+#include <stdexcept>
 #include <thread>
 #include <utility>
 
 #include "driver/console.h"
+#include "driver/crash_guard.h"
 #include "driver/files.h"
 #include "driver/job.h"
 #include "driver/job_files.h"
@@ -17,10 +20,22 @@
 namespace asmopt {
 namespace {
 
+std::vector<JobResult> resultsOfCrash(const std::string& input, int signal) {
+  std::vector<JobResult> results(1);
+  results.front().input = results.front().report.file = input;
+  try {
+    throw std::runtime_error(std::string("the tool crashed on this file: ") + ::strsignal(signal));
+  } catch (...) {
+    results.front().failWithCurrentException();
+  }
+  return results;
+}
+
 class Run {
  public:
-  explicit Run(const Plan& plan)
+  Run(const Plan& plan, std::span<InputRecord> records)
       : plan_(plan),
+        records_(records),
         options_(plan.options),
         uses_(options_),
         pending_(options_.inputs.size()),
@@ -36,7 +51,8 @@ class Run {
       newBaseline_ = plan_.baseline;
     }
 
-    const size_t wanted = options_.jobs == 0 ? std::thread::hardware_concurrency() : options_.jobs;
+    size_t wanted = options_.jobs == 0 ? std::thread::hardware_concurrency() : options_.jobs;
+    if (std::ranges::any_of(records_, &InputRecord::mustRunAlone)) wanted = 1;
     std::vector<std::jthread> helpers;
     while (helpers.size() + 1 < std::min(wanted, pending_.size())) helpers.emplace_back([this] { work(); });
     work();
@@ -57,18 +73,32 @@ class Run {
  private:
   void work() {
     for (size_t index = 0; (index = started_++) < pending_.size();) {
-      std::vector<JobResult> results = runJobs(plan_, options_.inputs[index]);
-      for (JobResult& result : results) writeFiles(result, pending_.size() == 1 && results.size() == 1);
+      std::vector<JobResult> results = runAndWrite(options_.inputs[index], records_[index]);
       const std::scoped_lock lock(mutex_);
       pending_[index] = std::move(results);
       for (; printed_ < pending_.size() && pending_[printed_]; ++printed_) {
-        for (JobResult& result : *pending_[printed_]) collect(result);
+        for (JobResult& result : *pending_[printed_]) collect(result, records_[printed_]);
+        records_[printed_].isPrinted = true;
         pending_[printed_].reset();
       }
       if (printed_ < pending_.size())
         showProgress(options_.inputs[printed_],
                      static_cast<double>(printed_) / static_cast<double>(pending_.size()));
     }
+  }
+
+  std::vector<JobResult> runAndWrite(const std::string& input, InputRecord& record) {
+    if (record.crashSignal != 0) return resultsOfCrash(input, record.crashSignal);
+    record.isRunning = true;
+    std::vector<JobResult> results = runJobs(plan_, input);
+    for (JobResult& result : results) {
+      if (record.isWritten) result.files.clear();
+      writeFiles(result, pending_.size() == 1 && results.size() == 1);
+      record.status = std::max(record.status, result.status);
+    }
+    record.isWritten = record.status < ExitStatus::BadInput;
+    record.isRunning = false;
+    return results;
   }
 
   void protectIncludes(const JobResult& result) {
@@ -98,12 +128,12 @@ class Run {
     }
   }
 
-  void collect(JobResult& result) {
-    status_ = std::max(status_, result.status);
+  void collect(JobResult& result, const InputRecord& record) {
+    status_ = std::max({status_, result.status, record.status});
     try {
       if (options_.updateBaseline && result.status == ExitStatus::Done)
         newBaseline_.record(result.input, result.forBaseline);
-      messages_.printJob(result);
+      record.isPrinted ? messages_.countJob(result) : messages_.printJob(result);
     } catch (const std::exception& error) {
       messages_.printError(error.what());
       status_ = std::max(status_, ExitStatus::BadInput);
@@ -112,6 +142,7 @@ class Run {
   }
 
   const Plan& plan_;
+  const std::span<InputRecord> records_;
   const Options& options_;
   const FileUses uses_;
   std::atomic<size_t> started_ = 0;
@@ -128,6 +159,17 @@ class Run {
 
 }  // namespace
 
-ExitStatus runAll(const Plan& plan) { return Run(plan).run(); }
+ExitStatus runAll(const Plan& plan) {
+  std::vector<InputRecord> records(plan.options.inputs.size());
+  return Run(plan, records).run();
+}
+
+ExitStatus runAllGuarded(const Plan& plan) {
+  const std::vector<std::string>& inputs = plan.options.inputs;
+  // A second attempt could not read a stream again.
+  const auto isStream = [](const std::string& input) { return fileIdentity(input).empty(); };
+  if (inputs.size() < 2 || std::ranges::any_of(inputs, isStream)) return runAll(plan);
+  return guardAgainstCrashes(inputs.size(), [&plan](auto records) { return Run(plan, records).run(); });
+}
 
 }  // namespace asmopt
