@@ -78,7 +78,7 @@ def check(name: str, path: Path, options: argparse.Namespace) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("tool", type=Path)
+    parser.add_argument("tool", help="the rocm-asm-opt binary")
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--checks", nargs="+", choices=("text", "optimize"), default=["text", "optimize"])
     parser.add_argument("--sample", type=int, help="take this many files, evenly spread")

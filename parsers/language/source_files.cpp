@@ -38,7 +38,7 @@ void requireText(std::string_view text, const std::string& fileName) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     refuse("the file is UTF-16 or UTF-32, which the assembler cannot read; save it as UTF-8");
   if (text.starts_with("\177ELF"))
-    refuse("this is an object file, not assembly; give its listing from `llvm-objdump -d`");
+    refuse("this is an object file where assembly text is needed; `-O0 FILE -o FILE.s` gives its text");
   if (const size_t zero = findZeroInCode(text); zero != std::string_view::npos) {
     const std::string_view before = text.substr(0, zero);
     throw InputError("this is a binary file, not assembly text: it holds a zero byte",

@@ -243,7 +243,7 @@ TEST_CASE("a misspelt annotation is an error") {
 }
 
 TEST_CASE("a sentence may mention the tool, but a typo in it is still an error") {
-  for (const std::string sentence : {"TODO run asm-opt: it is faster",
+  for (const std::string sentence : {"we run asm-opt: it is faster",
                                      "see asm-opt:", "we use asm-opt: on every build", "(asm-opt: faster)"})
     CHECK(parseText("// " + sentence + "\ns_endpgm\n").items.size() == 1);
   CHECK(parseText("// keep the order, asm-opt: fence\ns_endpgm\n").items.size() == 2);
