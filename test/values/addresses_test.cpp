@@ -6,6 +6,7 @@
 #include <functional>
 #include <numeric>
 #include <random>
+#include <set>
 
 #include "analysis/hardware/queues.h"
 #include "analysis/memory/lds_facts.h"
@@ -266,6 +267,89 @@ TEST_CASE("accesses that are proved apart never share a byte") {
     REQUIRE_FALSE(refuted);
   }
   CHECK(claims > 1000);
+}
+
+/// Adds multiples of the arguments s0 and s1 to v1 and v2, takes them off again, and changes them meanwhile.
+Line stepWithArguments(std::mt19937& random) {
+  const auto below = [&random](uint32_t limit) { return static_cast<uint32_t>(random() % limit); };
+  const uint32_t s = below(2);
+  const uint32_t t = below(2);
+  const uint32_t v = 1 + below(2);
+  const uint32_t n = below(3);
+  const auto steps = std::to_array<Line>({
+      {fmt::format("s_mov_b32 s{}, s{}", s, t), [=](Wave& w) { w.s.at(s) = w.s.at(t); }},
+      {fmt::format("s_mul_i32 s{}, {}, s{}", s, n, t), [=](Wave& w) { w.s.at(s) = n * w.s.at(t); }},
+      {fmt::format("s_lshl_b32 s{}, s{}, {}", s, t, n), [=](Wave& w) { w.s.at(s) = w.s.at(t) << n; }},
+      {fmt::format("s_add_u32 s{}, s{}, 4", s, t), [=](Wave& w) { w.s.at(s) = w.s.at(t) + 4; }},
+      {fmt::format("s_xor_b32 s{}, s{}, 20", s, t), [=](Wave& w) { w.s.at(s) = w.s.at(t) ^ 20; }},
+      {fmt::format("v_add_u32 v{}, s{}, v0", v, s),
+       [=](Wave& w) {
+         w.eachLane([&](uint32_t lane) { w.v.at(v).at(lane) = w.s.at(s) + w.v[0].at(lane); });
+       }},
+      {fmt::format("v_add_u32 v{0}, s{1}, v{0}", v, s),
+       [=](Wave& w) { w.eachLane([&](uint32_t lane) { w.v.at(v).at(lane) += w.s.at(s); }); }},
+      {fmt::format("v_subrev_u32 v{}, s{}, v1", v, s),
+       [=](Wave& w) {
+         w.eachLane([&](uint32_t lane) { w.v.at(v).at(lane) = w.v[1].at(lane) - w.s.at(s); });
+       }},
+  });
+  const Line step = steps.at(below(steps.size()));
+  const uint32_t guard = below(6);
+  if (guard == 0)
+    return {fmt::format("s_bitcmp1_b32 s{}, 2\ns_cbranch_scc1 1f\n{}\n1:", t, step.text), [=](Wave& w) {
+              if ((w.s.at(t) & 4) == 0) step.run(w);
+            }};
+  if (guard == 1)
+    return {fmt::format("s_mov_b32 exec_lo, 0\n{}\ns_mov_b32 exec_lo, -1", step.text), [=](Wave& w) {
+              w.exec <<= 32;
+              step.run(w);
+              w.exec = ~uint64_t{0};
+            }};
+  return step;
+}
+
+TEST_CASE("an address from which unknown terms cancel is the one that a run computes") {
+  size_t known = 0;
+  for (unsigned seed = 0; seed < 1500; ++seed) {
+    std::mt19937 random(seed);
+    const std::array steps{stepWithArguments(random), stepWithArguments(random), stepWithArguments(random)};
+    const size_t v = 1 + random() % 2;
+    const size_t s = random() % 2;
+    const std::string text = fmt::format(
+        "k:\nv_add_u32 v1, s0, v0\nv_add_u32 v2, s1, v0\n{}\nloop:\n{}\nv_subrev_u32 v5, s{}, "
+        "v{}\nds_read_u8 v6, "
+        "v5\n{}\ns_cmp_eq_u32 s2, 0\ns_cbranch_scc1 loop\ns_endpgm\n",
+        steps[0].text, steps[1].text, s, v, steps[2].text);
+    INFO("seed " << seed << "\n" << text);
+    const Program program =
+        parseProgram(text, "k.s", {.target = Target{Chip::Gfx942}, .launch = {{kLanes, 1, 1}}});
+    std::set<int64_t> claimed;
+    bool isKnown = true;
+    traceKernels(program, [&](const KernelTrace& trace) {
+      for (const KernelTrace::Access& access : trace.accesses) {
+        isKnown &= access.footprint.pattern != nullptr;
+        for (const ByteRange range : isKnown ? access.footprint.pattern->all : ByteRanges())
+          for (int64_t byte = range.begin; byte < range.end; ++byte) claimed.insert(byte);
+      }
+    });
+    if (!isKnown) continue;
+    ++known;
+    for (const uint32_t argument : {1000U, 1004U, 77777U}) {
+      Wave wave{.s = {argument, 5 * argument}};
+      for (uint32_t lane = 0; lane < kLanes; ++lane)
+        for (size_t index = 0; index < 3; ++index)
+          wave.v.at(index).at(lane) = lane + (index == 0 ? 0 : wave.s.at(index - 1));
+      steps[0].run(wave);
+      for (int trip = 0; trip < 20; ++trip) {
+        steps[1].run(wave);
+        REQUIRE(std::ranges::all_of(wave.v.at(v), [&](uint32_t word) {
+          return claimed.contains(static_cast<int32_t>(word - wave.s.at(s)));
+        }));
+        steps[2].run(wave);
+      }
+    }
+  }
+  CHECK(known > 100);
 }
 
 }  // namespace

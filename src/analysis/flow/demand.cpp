@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "analysis/flow/computation.h"
+#include "analysis/flow/written_registers.h"
 #include "ir/dataflow.h"
 
 namespace asmopt {
@@ -55,8 +56,9 @@ class DemandProblem {
     const Block& block = cfgOf(program_).blocks[index];
     if (!state.leadsToLds && std::ranges::none_of(itemsOf(program_, block), namesLds)) return;
     Levels levels{.leadsToLds = state.leadsToLds};
-    // No value is followed through a call.
-    if (block.inSubroutine || program_.items[block.end - 1].is(Trait::Call)) state.of.clear();
+    // No value is followed within a subroutine, or past a call of unknown code.
+    if (block.inSubroutine || (program_.items[block.end - 1].is(Trait::Call) && block.callees == kNone))
+      state.of.clear();
     for (const auto& [unit, level] : state.of) levels.of[unit] = level;
     for (uint32_t at = block.end; at-- > block.begin;) stepBack(at, levels);
     state = {.leadsToLds = true};
@@ -159,6 +161,18 @@ class DemandProblem {
   Computations computations_;
 };
 
+std::vector<Reg> findSubroutineResults(const Program& program) {
+  RegisterSet written;
+  for (const Block& block : cfgOf(program).blocks)
+    for (const Instruction& item :
+         block.inSubroutine ? itemsOf(program, block) : std::span<const Instruction>())
+      addWrittenBy(program, item, written);
+  std::vector<Reg> units;
+  for (Reg unit = 0; unit < reg::kCount; ++unit)
+    if (written[unit]) units.push_back(unit);
+  return units;
+}
+
 }  // namespace
 
 Reg ldsAddressRegister(const Instruction& item) {
@@ -171,7 +185,7 @@ Reg ldsAddressRegister(const Instruction& item) {
 Demand findDemand(const Program& program) {
   const Cfg& cfg = cfgOf(program);
   Demand found{decltype(found.atStart)(cfg.blocks.size()), std::vector<bool>(cfg.blocks.size()),
-               std::vector<bool>(program.items.size())};
+               std::vector<bool>(program.items.size()), findSubroutineResults(program)};
   DemandProblem problem(program, found);
   solveBackward(cfg, problem);
   return found;

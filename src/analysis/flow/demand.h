@@ -20,6 +20,7 @@ struct Demand {
   std::vector<std::vector<Entry>> atStart;  // by block
   std::vector<bool> leadsToLds;             // by block
   std::vector<bool> isNeeded;               // by position: it writes a register that is followed
+  std::vector<Reg> subroutineResults;       // all that a call of the file's own code may write
 };
 
 Demand findDemand(const Program& program);

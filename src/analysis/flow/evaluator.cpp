@@ -18,10 +18,12 @@ constexpr unsigned kWaveIdShift = 25;
 
 }  // namespace
 
-Evaluator::Evaluator(const Program& program, const Workgroup& workgroup)
+Evaluator::Evaluator(const Program& program, const Workgroup& workgroup,
+                     std::span<const Reg> subroutineResults)
     : program_(program),
       workgroup_(workgroup),
       maskWords_(static_cast<uint16_t>(workgroup.waveSize / 32)),
+      subroutineResults_(subroutineResults),
       pool_(workgroup.waveCount(), workgroup.waveSize),
       computations_(maskWords_) {}
 
@@ -91,9 +93,26 @@ Held Evaluator::named(ValueId mask, unsigned word) {
   return {mask, maskOfPlace_.try_emplace(place_, 2 * (maskOfPlace_.size() + 1)).first->second + word};
 }
 
+void Evaluator::nameScalar(Reg unit, uint64_t place) {
+  Held& held = registers_[unit];
+  if (unit < reg::kSgpr0 || unit >= reg::kVccLo || relations_.isSum(held.relation) ||
+      pool_.isExact(held.value))
+    return;
+  const auto [known, isNew] = names_.try_emplace({place, unit});
+  if (isNew) known->second = relations_.named(names_.size());
+  held.relation = known->second;
+}
+
+Held Evaluator::select(ValueId test, Held ifSet, Held ifClear) {
+  const ValueId value = pool_.select(test, ifSet.value, ifClear.value);
+  return {value, 0, pool_.isExact(value) ? RelationId::None : relations_.either(ifSet.value, ifClear.value)};
+}
+
 Held Evaluator::apply(WordOp op, Held left, Held right, unsigned word) {
-  const ValueId value = pool_.apply(op, left.value, right.value);
-  if (left.mask == 0 && right.mask == 0) return {value};
+  const auto [value, relation] =
+      relations_.apply(op, {left.value, left.relation}, {right.value, right.relation},
+                       pool_.apply(op, left.value, right.value));
+  if (relation != RelationId::None || (left.mask == 0 && right.mask == 0)) return {value, 0, relation};
   const auto complementOf = [this](Held one, Held other) {
     const auto found = complements_.find(one.mask);
     return found != complements_.end() && found->second.of == other.mask ? found->second.within
@@ -134,7 +153,9 @@ Held Evaluator::sourceOf(const Computation::Source& source, unsigned word) {
       return {index < source.knownWords ? pool_.constant(source.words.at(index)) : ValueId::Unknown};
     if (index >= source.regs.count) return {};
     const auto unit = static_cast<Reg>(source.regs.first + index);
-    return source.regs.isVector() ? Held{read(unit)} : registers_[unit];
+    if (source.regs.isVector()) return {read(unit), 0, registers_[unit].relation};
+    if (source.regs.count == 1) nameScalar(unit, place_);
+    return registers_[unit];
   };
   return source.isLaneBit ? Held{laneBits(wordOf(0).value, wordOf(1).value)} : wordOf(word);
 }
@@ -158,7 +179,7 @@ Held Evaluator::evaluate(const Expression& expression, const Computation& comput
         *top = {pool_.byThread([this](uint32_t thread) { return Bits{thread % workgroup_.waveSize}; })};
         break;
       case Step::Apply: *top = apply(step.op, top[0], top[1], word); break;
-      case Step::Select: *top = {pool_.select(top[0].value, top[1].value, top[2].value)}; break;
+      case Step::Select: *top = select(top[0].value, top[1], top[2]); break;
       case Step::TruthTable:
         *top = {byTruthTable(computation.truthTable, top[0].value, top[1].value, top[2].value)};
     }
@@ -166,13 +187,15 @@ Held Evaluator::evaluate(const Expression& expression, const Computation& comput
   return stack.front();
 }
 
-void Evaluator::writeVector(Reg unit, ValueId value) {
+void Evaluator::writeVector(Reg unit, Held result) {
+  const ValueId value = result.value;
   const ValueId active = activeLanes();
   const Held old = registers_[unit];
   const ValueId kept = old.mask == 0 ? old.value : ValueId::Unknown;
   const ValueId merged = pool_.select(active, value, kept);
   const bool loses = execMask() != 0 && !pool_.isExact(merged) && value != ValueId::Unknown;
-  writes_.push_back({unit, loses ? Held{value, execMask()} : Held{merged}});
+  writes_.push_back(
+      {unit, loses ? Held{value, execMask()} : Held{merged, 0, relations_.onlyIn(active, result.relation)}});
 }
 
 void Evaluator::writeLaneMask(const Instruction& item, ValueId bits) {
@@ -203,12 +226,12 @@ void Evaluator::compute(const Instruction& item, const Computation& computation)
   for (unsigned word = 0; word < (meaning.byWord ? computation.result.count : 1U); ++word) {
     const auto unit = static_cast<Reg>(computation.result.first + word);
     Held result = evaluate(meaning.result, computation, word, {});
-    if (!isVector && result.mask == 0 && meaning.byWord) result = named(result.value, word);
+    if (!isVector && result.mask == 0 && meaning.byWord) result.mask = named(result.value, word).mask;
     if (item.is(Trait::SaveExec)) {
       writes_.push_back({unit, registers_[reg::kExecLo + word]});
       writes_.push_back({static_cast<Reg>(reg::kExecLo + word), result});
     } else if (computation.result.isVector() && !meaning.result.empty()) {
-      writeVector(unit, result.value);
+      writeVector(unit, result);
     } else if (!meaning.result.empty()) {
       writes_.push_back({unit, result});
     }
@@ -253,11 +276,13 @@ void Evaluator::moveLane(const Instruction& item) {
 
 void Evaluator::forgetResults(const Instruction& item) {
   if (item.kind == ItemKind::Opaque) return forgetAll();
-  if (item.is(Trait::Call)) {
-    // The calling convention keeps exec; a subroutine of the file's own need not.
+  if (item.is(Trait::Call) && program_.computedTargets.contains(item.id)) {
+    for (const Reg unit : subroutineResults_) registers_[unit] = {};
+  } else if (item.is(Trait::Call)) {
+    // The calling convention keeps exec.
     const std::array exec{registers_[reg::kExecLo], registers_[reg::kExecHi]};
     forgetAll();
-    if (!program_.computedTargets.contains(item.id)) std::ranges::copy(exec, &registers_[reg::kExecLo]);
+    std::ranges::copy(exec, &registers_[reg::kExecLo]);
   }
   for (const Operand& operand : item.operands())
     if (operand.written) std::fill_n(&registers_[operand.regs.first], operand.regs.count, Held{});

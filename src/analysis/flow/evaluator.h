@@ -10,7 +10,7 @@
 #include <unordered_map>
 
 #include "analysis/flow/computation.h"
-#include "analysis/flow/value_pool.h"
+#include "analysis/flow/relations.h"
 #include "analysis/flow/workgroup.h"
 
 namespace asmopt {
@@ -20,13 +20,17 @@ struct Held {
   /// In a scalar register, names this very mask. In a vector register, `value` holds only in that mask's
   /// lanes.
   uint32_t mask = 0;
+  RelationId relation = RelationId::None;
 
   bool operator==(const Held&) const = default;
 };
 
 class Evaluator {
  public:
-  Evaluator(const Program& program, const Workgroup& workgroup);
+  /// `subroutineResults` is as in `Demand`, and must outlive the evaluator.
+  Evaluator(const Program& program, const Workgroup& workgroup, std::span<const Reg> subroutineResults);
+  Evaluator(const Evaluator&) = delete;
+  Evaluator& operator=(const Evaluator&) = delete;
 
   [[nodiscard]] ValuePool& pool() { return pool_; }
   [[nodiscard]] Held& operator[](Reg unit) { return registers_[unit]; }
@@ -39,9 +43,15 @@ class Evaluator {
   /// one.
   void run(const Instruction& item, uint64_t place);
   void forgetResults(const Instruction& item);
+  /// Gives a scalar register whose value is not known the name "what it last held before `place`".
+  void nameScalar(Reg unit, uint64_t place);
 
   /// In the lanes that are active.
   ValueId read(Reg unit);
+  /// The two values between which a select with an unknown test chose.
+  [[nodiscard]] std::optional<Relations::Choice> choiceIn(Reg unit) const {
+    return relations_.choiceOf(registers_[unit].relation);
+  }
   /// For each thread, whether it is active.
   ValueId activeLanes() { return laneBits(registers_[reg::kExecLo].value, registers_[reg::kExecHi].value); }
   /// For each wave, whether it takes a conditional branch.
@@ -62,21 +72,25 @@ class Evaluator {
   Held evaluate(const Expression& expression, const Computation& computation, unsigned word, Held result);
   Held sourceOf(const Computation::Source& source, unsigned word);
   Held apply(WordOp op, Held left, Held right, unsigned word);
+  Held select(ValueId test, Held ifSet, Held ifClear);
   ValueId byTruthTable(uint32_t table, ValueId a, ValueId b, ValueId c);
   ValueId laneBits(ValueId low, ValueId high);
   void writeLaneMask(const Instruction& item, ValueId bits);
-  void writeVector(Reg unit, ValueId value);
+  void writeVector(Reg unit, Held result);
   Held named(ValueId mask, unsigned word);
   [[nodiscard]] uint32_t execMask() const;
 
   const Program& program_;
   Workgroup workgroup_;
   uint16_t maskWords_;
+  std::span<const Reg> subroutineResults_;
   ValuePool pool_;
+  Relations relations_{pool_};
   Computations computations_;
   std::array<Held, reg::kCount> registers_{};
   std::vector<Write> writes_;  // of the current instruction, which reads all its sources first
   uint64_t place_ = 0;
+  std::map<std::pair<uint64_t, Reg>, RelationId> names_;
   std::unordered_map<uint64_t, uint32_t> maskOfPlace_;
   std::unordered_map<uint32_t, Complement> complements_;
   std::unordered_map<uint64_t, ValueId> laneBits_;

@@ -91,6 +91,7 @@ class Unroller {
         const ValueId inPart = pool_.byWave([&part](uint32_t wave) { return Bits{part.waves >> wave & 1}; });
         for (size_t at = 0; at < part.state.size(); ++at) {
           Held& held = other.state[at];
+          if (held.relation != part.state[at].relation) held.relation = RelationId::None;
           if (held.mask != part.state[at].mask)
             held = {};
           else
@@ -157,10 +158,20 @@ class Unroller {
       const bool isVector = demand_.atStart[node.block][at].unit < reg::kSgpr0;
       Held joined{pool_.join(held.value, state[at].value, node.joins >= kFineJoins), held.mask};
       if (held.mask != state[at].mask) joined = {isVector ? ValueId::Unknown : joined.value};
+      if (held.relation == state[at].relation) joined.relation = held.relation;
       changed |= std::exchange(held, joined) != joined;
     }
     node.joins += changed ? 1 : 0;
     return changed;
+  }
+
+  static uint64_t placeOf(uint32_t node, uint32_t position) { return uint64_t{node} << 32 | position; }
+
+  /// A name must be given before paths part, if it is to hold where they meet. None can come round a loop to
+  /// the node that gave it, since that node's first arrival does not have it.
+  void nameScalars(uint32_t block, uint64_t place) {
+    for (const Demand::Entry& entry : demand_.atStart[block])
+      if (entry.addressBits != 0) evaluator_.nameScalar(entry.unit, place);
   }
 
   template <typename Visitor>
@@ -170,14 +181,16 @@ class Unroller {
     evaluator_.forgetAll();
     for (size_t at = 0; at < node.state.size(); ++at)
       evaluator_[demand_.atStart[node.block][at].unit] = node.state[at];
+    nameScalars(node.block, placeOf(index, block.begin));
     for (uint32_t position = block.begin; position < block.end; ++position) {
       const Instruction& item = program_.items[position];
       visit(item);
       if (demand_.isNeeded[position])
-        evaluator_.run(item, uint64_t{index} << 32 | position);
+        evaluator_.run(item, placeOf(index, position));
       else
         evaluator_.forgetResults(item);
     }
+    for (const uint32_t next : block.successors) nameScalars(next, placeOf(index, block.end));
     steps_ += 64 + 4 * (block.end - block.begin);
   }
 

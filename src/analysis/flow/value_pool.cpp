@@ -109,11 +109,16 @@ ValueId ValuePool::apply(WordOp op, ValueId left, ValueId right) {
   const bool spreads =
       op == WordOp::Add || op == WordOp::Subtract || op == WordOp::Multiply || op == WordOp::Xor;
   if (spreads && (left == ValueId::Unknown || right == ValueId::Unknown)) return ValueId::Unknown;
-  return combine([op](Bits a, Bits b) { return compute(op, a, b); }, left, right);
+  const auto [known, isNew] =
+      results_.at(static_cast<size_t>(op))
+          .try_emplace(static_cast<uint64_t>(left) << 32 | static_cast<uint64_t>(right));
+  if (isNew) known->second = combine([op](Bits a, Bits b) { return compute(op, a, b); }, left, right);
+  return known->second;
 }
 
 ValueId ValuePool::select(ValueId test, ValueId ifSet, ValueId ifClear) {
   if (ifSet == ifClear) return ifSet;
+  if (isSameEverywhere(test) && isExact(test)) return inWave(test, 0).ones != 0 ? ifSet : ifClear;
   return combine(
       [](Bits bit, Bits a, Bits b) { return bit.ones != 0   ? a
                                             : bit.isExact() ? b

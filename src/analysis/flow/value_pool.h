@@ -3,6 +3,7 @@
 // within each wave, or everywhere, is stored once for each wave, or once. Equal values have equal ids.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -66,6 +67,8 @@ class ValuePool {
   ValueId keepLowBits(ValueId value, unsigned count);
 
  private:
+  static constexpr size_t kWordOps = static_cast<size_t>(WordOp::CountOnes) + 1;
+
   struct Entry {
     std::vector<Bits> words;
     bool isExact;
@@ -87,7 +90,8 @@ class ValuePool {
   uint32_t waves_;
   unsigned waveShift_;
   std::vector<Entry> entries_;
-  std::unordered_map<std::string_view, ValueId> ids_;  // by the bytes of the words
+  std::unordered_map<std::string_view, ValueId> ids_;                    // by the bytes of the words
+  std::array<std::unordered_map<uint64_t, ValueId>, kWordOps> results_;  // by operation and operands
   std::vector<Bits> scratch_;
   size_t work_ = 0;
 };

@@ -41,7 +41,7 @@ void traceKernels(const Program& program, const std::function<void(const KernelT
     if (entry.function != function || entry.entry != EntryKind::Kernel || !demand.leadsToLds[function])
       continue;
     KernelTrace trace{function, workgroupOf(program, kernelOf(program, entry))};
-    Evaluator evaluator(program, trace.workgroup);
+    Evaluator evaluator(program, trace.workgroup, demand.subroutineResults);
     FootprintFinder footprints(program.target, trace.patterns);
     const auto visit = [&](const Unrolling& unrolling, uint32_t node, const Instruction& item,
                            Evaluator& state) {

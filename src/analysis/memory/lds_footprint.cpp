@@ -54,15 +54,28 @@ const LdsPattern* FootprintFinder::keep(LdsPattern pattern) {
   return &patterns_.emplace_back(std::move(pattern));
 }
 
+bool FootprintFinder::isWithinReach(int64_t address) const {
+  return address >= kLowestBase && address < 2 * int64_t{target_.info().ldsBytes};
+}
+
+ValueId FootprintFinder::withinReach(ValuePool& pool, Relations::Choice choice) const {
+  const auto isBeyond = [&](ValueId address) {
+    return pool.isSameEverywhere(address) && pool.isExact(address) &&
+           !isWithinReach(static_cast<int32_t>(pool.inWave(address, 0).ones));
+  };
+  return isBeyond(choice.first) ? choice.second : isBeyond(choice.second) ? choice.first : ValueId::Unknown;
+}
+
 const LdsPattern* FootprintFinder::patternOf(ValuePool& pool, ValueId address, ValueId active, uint32_t waves,
-                                             LdsForm form, bool writes) {
+                                             LdsForm form, bool writes, bool isClipped) {
   const auto [known, isNew] =
-      known_.try_emplace({address, active, waves, form.bytes, form.laneStride, writes});
+      known_.try_emplace({address, active, waves, form.bytes, form.laneStride, writes, isClipped});
   if (!isNew) return known->second;
   const ValuePool::View bases = pool.view(address);
   const ValuePool::View lanes = pool.view(active);
   const LdsPhases phases = ldsPhasesOf(target_.chip, form.bytes, writes);
   LdsPattern pattern{std::vector<ByteRanges>(pool.waves())};
+  pattern.isCertain = pattern.isWithinReach = !isClipped;
   std::vector<std::pair<uint32_t, int64_t>> words;
   for (uint32_t wave = 0; wave < pool.waves(); ++wave) {
     words.clear();
@@ -72,7 +85,7 @@ const LdsPattern* FootprintFinder::patternOf(ValuePool& pool, ValueId address, V
       if (!bases[thread].isExact()) return nullptr;
       pattern.isCertain &= lanes[thread].isExact();
       const int64_t begin = int64_t{static_cast<int32_t>(bases[thread].ones)} + lane * form.laneStride;
-      if (begin < kLowestBase || begin >= 2 * int64_t{target_.info().ldsBytes}) {
+      if (!isWithinReach(begin)) {
         pattern.isWithinReach = false;
         continue;
       }
@@ -135,8 +148,13 @@ std::vector<LdsFootprint> FootprintFinder::find(const Instruction& item, Evaluat
   ValueId address = evaluator.read(ldsAddressRegister(item));
   if (item.is(Trait::M0Lds) && target_.has(Feature::FillsUseM0))
     address = pool.apply(WordOp::And, address, pool.constant(0xffff));
-  const LdsPattern* pattern =
-      patternOf(pool, address, evaluator.activeLanes(), waves, form, item.is(Trait::Store));
+  const auto patternAt = [&](ValueId bases, bool isClipped) {
+    return patternOf(pool, bases, evaluator.activeLanes(), waves, form, item.is(Trait::Store), isClipped);
+  };
+  const LdsPattern* pattern = patternAt(address, false);
+  if (const auto choice = evaluator.choiceIn(ldsAddressRegister(item));
+      choice && pattern == nullptr && !item.is(Trait::M0Lds))
+    pattern = patternAt(withinReach(pool, *choice), true);
   if (pattern == nullptr) return {};
   const int64_t offset = static_cast<int32_t>(item.fields->modifier(Effect::Offset));
   if (form.pairStride == 0) return {{pattern, offset}};

@@ -50,14 +50,18 @@ class FootprintFinder {
 
  private:
   const LdsPattern* patternOf(ValuePool& pool, ValueId address, ValueId active, uint32_t waves, LdsForm form,
-                              bool writes);
+                              bool writes, bool isClipped);
+  /// Kernels switch a lane off by selecting an address far beyond LDS. Returns the other choice, if one is
+  /// that.
+  [[nodiscard]] ValueId withinReach(ValuePool& pool, Relations::Choice choice) const;
+  [[nodiscard]] bool isWithinReach(int64_t address) const;
   const LdsPattern* tensorPatternOf(const Instruction& item, Evaluator& evaluator, uint32_t waves);
   const LdsPattern* keep(LdsPattern pattern);
 
   Target target_;
   std::deque<LdsPattern>& patterns_;
   std::map<std::pair<const OpcodeInfo*, uint8_t>, LdsForm> forms_;
-  std::map<std::tuple<ValueId, ValueId, uint32_t, uint8_t, uint8_t, bool>, const LdsPattern*> known_;
+  std::map<std::tuple<ValueId, ValueId, uint32_t, uint8_t, uint8_t, bool, bool>, const LdsPattern*> known_;
 };
 
 }  // namespace asmopt
