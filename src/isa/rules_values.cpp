@@ -15,7 +15,8 @@ constexpr std::string_view kLikelyFault = "legal, but rarely meant";
 
 constexpr auto kRules = std::to_array<Rule>({
     {"race-barrier", kAll, Agreed,
-     "If one wave writes a byte of LDS and another reads it, a barrier stands between the two. A missing one "
+     "If one wave writes a byte of LDS and another reads or overwrites it, a barrier stands between the two. "
+     "A missing one "
      "is reported, never added.",
      kMemoryModel},
     {"race-unfinished", kAll, Agreed,

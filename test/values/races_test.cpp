@@ -54,6 +54,90 @@ TEST_CASE("two waves need a barrier between a write and a read of one byte") {
         "barrier between");
 }
 
+TEST_CASE("two writes of one byte by two waves are a warning, unless one instruction makes both") {
+  const std::string writeOther = "ds_write_b128 v2, v[8:11]\n";
+  CHECK(races(kWrite + writeOther) == "warning race-barrier");
+  CHECK(races(kWrite + kSync + writeOther).empty());
+  CHECK(races(kWrite + "ds_write_b128 v1, v[8:11]\n").empty());
+  CHECK(races("v_mov_b32 v3, 0\nloop:\nds_write_b128 v3, v[4:7]\n" + kAgain).empty());
+}
+
+TEST_CASE("an unknown term that is added and taken off again leaves a known address") {
+  const auto withOrigin = [](const std::string& between) {
+    return races(kWrite + "s_mul_i32 s8, s2, 256\nv_add_u32 v3, s8, v2\n" + between +
+                 "s_lshl_b32 s8, s2, 8\nv_subrev_u32 v3, s8, v3\nds_read_b128 v[8:11], v3\n");
+  };
+  CHECK(withOrigin("") == "error race-barrier");
+  CHECK(withOrigin("s_xor_b32 s2, s2, 1\n").empty());
+}
+
+TEST_CASE("an address outlasts a call of a subroutine that does not write it") {
+  const auto isKnown = [](const std::string& subroutine) {
+    const Program program =
+        parseText("v_lshlrev_b32 v1, 2, v0\ns_call_b64 s[4:5], sub\nds_read_b32 v2, v1\ns_endpgm\nsub:\n" +
+                      subroutine + "\ns_setpc_b64 s[4:5]\n",
+                  "gfx942");
+    return !ldsFactsOf(program).known.empty();
+  };
+  CHECK(isKnown("v_mov_b32 v3, s0"));
+  CHECK_FALSE(isKnown("v_mov_b32 v1, s0"));
+}
+
+TEST_CASE("lanes that data may send beyond LDS are known, but give no alarm and no freedom") {
+  const auto clippedTo = [](const std::string& other) {
+    return kWrite + "v_mov_b32 v3, " + other +
+           "\nv_cmp_lt_u32 vcc, s2, v0\nv_cndmask_b32 v3, v3, v2, vcc\nds_read_b128 v[8:11], v3 "
+           "offset:8192\n";
+  };
+  const auto parse = [](const std::string& code) {
+    return parseProgram(kernel(code), "k.s", {.target = Target{Chip::Gfx950}, .launch = {{256, 1, 1}}});
+  };
+  const Program program = parse(clippedTo("0x80000000"));
+  const LdsFacts& facts = ldsFactsOf(program);
+  REQUIRE(facts.known.size() == 2);
+  CHECK_FALSE(facts.known.rbegin()->second.isChecked);
+  CHECK(facts.classes.empty());
+  CHECK(ldsFactsOf(parse(clippedTo("64"))).known.size() == 1);
+}
+
+TEST_CASE("VGPRs may run on past the accumulation offset only in a kernel without AGPRs") {
+  const auto findings = [](const std::string& code) {
+    return std::ranges::count(runTool("k:\n" + code +
+                                          "s_endpgm\n.amdhsa_kernel k\n.amdhsa_next_free_vgpr "
+                                          "32\n.amdhsa_accum_offset 16\n.end_amdhsa_kernel\n",
+                                      {"--mcpu=gfx942", "--check"})
+                                  .report.findings,
+                              "register-bounds", &Finding::rule);
+  };
+  CHECK(findings("v_mov_b32 v31, 0\n") == 0);
+  CHECK(findings("v_mov_b32 v32, 0\n") == 1);
+  CHECK(findings("v_mov_b32 v31, 0\nv_accvgpr_write_b32 a0, 0\n") == 1);
+}
+
+TEST_CASE("a skipped barrier wait is a finding unless the signal has a guard too") {
+  const auto findings = [](const std::string& guard) {
+    const std::string code = "s_cmp_eq_u32 s0, 0\n" + guard +
+                             "s_barrier_signal -3\n1: s_cmp_eq_u32 s1, 0\ns_cbranch_scc0 2f\ns_barrier_wait "
+                             "-3\n2: s_barrier_signal -3\ns_barrier_wait -3\ns_endpgm\n";
+    return std::ranges::count(runTool(code, {"--mcpu=gfx1250", "--check"}).report.findings,
+                              "barrier-unpaired", &Finding::rule);
+  };
+  CHECK(findings("") == 1);
+  CHECK(findings("s_cbranch_scc0 1f\n") == 0);
+}
+
+TEST_CASE("LDS stores that are proved apart keep their order in code that runs once") {
+  std::string code = "global_load_dwordx4 v[4:7], v1, s[0:1]\ns_waitcnt vmcnt(0)\n" + kWrite;
+  code += "ds_write_b128 v1, v[8:11] offset:4096\n";
+  std::string slow;  // what the schedule gains by
+  for (int load = 0; load < 8; ++load)
+    slow += fmt::format(
+        "global_load_dword v{0}, v1, s[0:1]\ns_waitcnt vmcnt(0)\nv_add_f32 v{0}, v{0}, v{0}\n", 20 + load);
+  const std::string assembly = runKernel(slow + code, {"--annotate=none"}).assembly;
+  CHECK(assembly.rfind("global_load") < assembly.find("v_add_f32"));
+  CHECK(assembly.find("v1, v[4:7]") < assembly.find("offset:4096"));
+}
+
 TEST_CASE("buffers that take turns need only one barrier") {
   const auto ring = [](int buffers) {
     return fmt::format(

@@ -211,8 +211,11 @@ class RaceFinder {
         later.footprint.end() <= earlier.footprint.begin() || (!writesLds(first) && !writesLds(second)) ||
         (first.is(Trait::Atomic) && second.is(Trait::Atomic)))
       return;
-    // Waves often write the same bytes, with the same data, rather than choose one to do it.
-    if (writesLds(first) && writesLds(second) && first.is(Trait::Ds) == second.is(Trait::Ds)) return;
+    // Waves often write or fill the same bytes, with the same data, rather than choose one to do it. Two
+    // different DS instructions rarely do.
+    const bool mayAgree =
+        writesLds(first) && writesLds(second) && first.is(Trait::Ds) == second.is(Trait::Ds);
+    if (mayAgree && (&first == &second || !first.is(Trait::Ds))) return;
     const Overlap& overlap = overlapOf(earlier.footprint, later.footprint);
     const bool transfers = !first.is(Trait::Ds) || (second.is(Trait::LdsDrain) && writesLds(first));
     const bool inWave = overlap.withinWave && open.age != kDone && transfers && !laterHasAgedIt;
@@ -232,7 +235,7 @@ class RaceFinder {
                        meeting.byte + earlier.footprint.offset,
                        counterOf(open.queue, program_.target),
                        kind == Kind::UnfinishedAtBarrier ? open.ageAtBarrier : open.age,
-                       isSizeKnown && open.decisions == 0};
+                       isSizeKnown && open.decisions == 0 && !mayAgree};
     LdsRace& known = races_.try_emplace({race.later, race.earlier, kind, race.barrier}, race).first->second;
     known.count = std::min(known.count, race.count);
     known.isCertain |= race.isCertain;

@@ -32,7 +32,9 @@ struct LdsRace {
   /// The wait that cures it, before the barrier or else before the later access. None cures `NoBarrier`.
   Counter counter = Counter::Vm;
   uint8_t count = 0;
-  bool isCertain = false;  // the workgroup's size is known, and no branch between the two has to go one way
+  /// The workgroup's size is known, no branch between the two has to go one way, and they are not two writes,
+  /// which may have the same data.
+  bool isCertain = false;
 };
 
 const Rule& ruleOf(const LdsRace& race);

@@ -52,13 +52,24 @@ int64_t roundedUp(int64_t count, int64_t granule) {
   return (std::max<int64_t>(count, 1) + granule - 1) / granule * granule;
 }
 
+bool namesAgprs(const Program& program, const Kernel& kernel) {
+  const auto isAgpr = [](const Operand& operand) { return operand.regs.file() == RegFile::Agpr; };
+  return std::ranges::any_of(blocksOf(program, kernel), [&](const Block& block) {
+    return std::ranges::any_of(itemsOf(program, block), [&](const Instruction& item) {
+      return item.kind == ItemKind::Opaque || std::ranges::any_of(item.operands(), isAgpr);
+    });
+  });
+}
+
 void checkAgainstDescriptor(FindingSink& sink, const Kernel& kernel) {
   const Program& program = sink.program();
   const ChipInfo& chip = program.target.info();
   constexpr int64_t kNotStated = INT32_MAX;
   const int64_t vgprs = kernel.descriptor.valueOf(".amdhsa_next_free_vgpr").value_or(kNotStated);
   const int64_t sgprs = kernel.descriptor.valueOf(".amdhsa_next_free_sgpr").value_or(kNotStated);
-  const std::optional<int64_t> split = kernel.descriptor.valueOf(".amdhsa_accum_offset");
+  // aiter ships kernels without AGPRs whose VGPRs run on past the offset, to the end of the allocation.
+  const std::optional<int64_t> split =
+      namesAgprs(program, kernel) ? kernel.descriptor.valueOf(".amdhsa_accum_offset") : std::nullopt;
   const int64_t allocated = roundedUp(vgprs, chip.vgprs.granule);
   const auto check = [&](const Instruction& item, RegRange regs, Reg base, int64_t asked, int64_t given,
                          std::string_view directive) {

@@ -39,7 +39,22 @@ struct SignalProblem {
   static bool isSignal(const Instruction& item) {
     return signalsBarrier(item) && (!item.is(Trait::ScalarResultLate) || item.writes({reg::kScc, 1}));
   }
-  static bool follow(uint32_t /*from*/, uint32_t /*to*/, State& /*state*/) { return true; }
+  /// The barrier instruction that is all the work of a block which a branch may skip, or null.
+  [[nodiscard]] const Instruction* guardedIn(uint32_t block) const {
+    if (block == 0 || std::ranges::count(cfg.blocks[block - 1].successors, block + 1) == 0) return nullptr;
+    const std::span<const Instruction> items = itemsOf(program, cfg.blocks[block]);
+    const auto work = std::ranges::find_if(items, &Instruction::isWork);
+    return std::ranges::count_if(items, &Instruction::isWork) == 1 && concerns(*work) ? &*work : nullptr;
+  }
+  /// Who guards both the signal and a wait pairs them by conditions, which are not followed here.
+  bool follow(uint32_t from, uint32_t to, State& state) const {
+    if (state.signal == nullptr || to <= from + 1) return true;
+    const Instruction* skipped = guardedIn(to - 1);
+    if (skipped != nullptr && skipped->is(Trait::BarrierWait) &&
+        guardedIn(cfg.blockAt(static_cast<uint32_t>(state.signal - program.items.data()))) != nullptr)
+      state = {};
+    return true;
+  }
   static void resume(State& /*atCall*/, const State& /*atReturn*/) {}
 };
 
