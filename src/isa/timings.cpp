@@ -32,8 +32,9 @@ constexpr Timings kGfx942{
     .ldsQueueDepth = 4,       // gluon, on gfx950: 8 for a pair of SIMDs
     .vmemQueueDepth = 3,      // gluon: 12 for a compute unit
     .vmemWideDwords = 4,
-    .dwordsInFlight = 32,  // gluon: a quarter of the 32 KB of L1
-    .fetchLine = 32};      // trace, pyhip
+    .dwordsInFlight = 32,      // gluon: a quarter of the 32 KB of L1
+    .fetchLine = 32,           // trace, pyhip
+    .ldsLatencyPerDword = 4};  // pyhip: 52 for one dword and 64 for four
 
 constexpr Timings kGfx950 = [] {
   Timings timings = kGfx942;
@@ -102,7 +103,9 @@ std::span<const TimingField> timingFields() {
       {"coissue", &Timings::coissue, 1, "cycles to issue a VALU while a matrix instruction runs"},
       {"valu-latency", &Timings::valuLatency, 1, "cycles from a VALU to a use of its result"},
       {"lds-per-dword", &Timings::ldsPerDword, 0, "cycles that LDS is busy per dword per lane"},
-      {"lds-latency", &Timings::ldsLatency, 0, "cycles from the start of an LDS access to its result"},
+      {"lds-latency", &Timings::ldsLatency, 0, "cycles from the start of a 128-bit LDS access to its result"},
+      {"lds-latency-per-dword", &Timings::ldsLatencyPerDword, 0,
+       "cycles less for each dword by which an LDS access is narrower"},
       {"vmem-per-dword", &Timings::vmemPerDword, 0, "cycles that the memory unit is busy per dword per lane"},
       {"vmem-latency", &Timings::vmemLatency, 0, "cycles from the start of a memory access to its result"},
       {"smem-latency", &Timings::smemLatency, 0, "cycles from a scalar load to its result"},

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "isa/chip.h"
 
@@ -37,11 +38,18 @@ struct Timings {
   int vmemWideDwords = 0;
   int dwordsInFlight = 0;
   int fetchLine = 0;
+  int ldsLatencyPerDword = 0;
 };
 
 struct TimingProfiles {
   Timings normal;
   Timings slowMemory;
+  /// Of one program, by instruction id: how many times over bank conflicts make LDS serve it. See
+  /// `withConflicts`.
+  std::vector<uint8_t> conflictWays;
+
+  [[nodiscard]] int waysOf(uint32_t id) const { return id < conflictWays.size() ? conflictWays[id] : 1; }
+  [[nodiscard]] TimingProfiles withoutConflicts() const { return {normal, slowMemory}; }
 };
 
 TimingProfiles defaultTimings(Chip chip);

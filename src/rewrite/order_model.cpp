@@ -21,7 +21,8 @@ bool sharesVgpr(const Instruction& writer, const Instruction& other) {
 
 }  // namespace
 
-OrderModel::OrderModel(const Region& region, int wavesInStep) : region_(region), nodes_(region.graph.size()) {
+OrderModel::OrderModel(const Region& region, int wavesInStep, const TimingProfiles& timings)
+    : region_(region), wavesInStep_(wavesInStep), nodes_(region.graph.size()) {
   const DependenceGraph& graph = region.graph;
   const Target target = region.program.target;
   const bool replays = target.has(Feature::ReplayModes) && target.xnack != Xnack::Off &&
@@ -31,11 +32,15 @@ OrderModel::OrderModel(const Region& region, int wavesInStep) : region_(region),
   for (uint32_t index = 0; index < size(); ++index) {
     const Instruction& op = graph.instruction(index);
     Node& node = nodes_[index];
-    node.cost = costOf(op, region.program, region.timings);
+    node.cost = costOf(op, region.program, timings);
     if (node.cost.lane != Lane::Scalar) node.cost.busy = node.cost.busy * wavesInStep;
     if (node.cost.lane == Lane::Valu) node.cost.issue = node.cost.busy;
     node.banks = op.isInstruction() && !op.endsBlock() ? bankNeed(op) : BankNeed{0xff, op.banks};
     node.completion = firstQueueOf(op, target);
+    node.pipe = op.is(Trait::Xdl)      ? Pipe::Matrix
+                : op.is(Trait::Trans)  ? Pipe::Trans
+                : op.is(Trait::Double) ? Pipe::Double
+                                       : Pipe::Plain;
     node.replayed =
         replays && node.cost.lane == Lane::Vmem && (op.mode.multiGroupReplay || op.mode.replayAssumed);
     node.tracksSources = op.mode.expert && node.cost.lane != Lane::Scalar;
@@ -63,6 +68,13 @@ OrderModel::OrderModel(const Region& region, int wavesInStep) : region_(region),
     nodes_[index].hazards = std::span(hazards_).subspan(begin[1], ends[index][1] - begin[1]);
     nodes_[index].inputs = std::span(inputs_).subspan(begin[2], ends[index][2] - begin[2]);
   }
+}
+
+std::unique_ptr<OrderModel> OrderModel::withoutConflicts() const {
+  for (uint32_t index = 0; index < size(); ++index)
+    if (region_.timings.waysOf(region_.graph.instruction(index).id) > 1)
+      return std::make_unique<OrderModel>(region_, wavesInStep_, region_.timings.withoutConflicts());
+  return nullptr;
 }
 
 void OrderModel::addRegisterNeeds(uint32_t index, const Edge& edge, bool carried) {

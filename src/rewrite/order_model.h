@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -29,6 +30,8 @@ class OrderModel {
     uint32_t producer;
     int distance;
   };
+  /// In expert mode, VALU instructions keep their order only within one of these.
+  enum class Pipe : uint8_t { Plain, Matrix, Trans, Double, Count };
   struct Node {
     Cost cost;
     std::span<const Need> needs;
@@ -36,6 +39,7 @@ class OrderModel {
     std::span<const uint32_t> inputs;  // nodes whose result it stalls for
     BankNeed banks;
     Queue completion = Queue::Count;  // Count if it is in none
+    Pipe pipe = Pipe::Plain;
     bool replayed = false;
     bool tracksSources = false;  // in expert mode
     bool fillsSlot = false;      // it counts towards hazard distances
@@ -43,7 +47,9 @@ class OrderModel {
   };
 
   /// It follows one wave. Others that run in step with it make each use of a unit last that much longer.
-  explicit OrderModel(const Region& region, int wavesInStep = 1);
+  explicit OrderModel(const Region& region, int wavesInStep = 1)
+      : OrderModel(region, wavesInStep, region.timings) {}
+  OrderModel(const Region& region, int wavesInStep, const TimingProfiles& timings);
   OrderModel(const OrderModel&) = delete;
   OrderModel& operator=(const OrderModel&) = delete;
 
@@ -53,6 +59,8 @@ class OrderModel {
   [[nodiscard]] Order writtenOrder() const;
   /// No order can take fewer cycles.
   [[nodiscard]] int lowerBound() const;
+  /// The same model as if LDS had no bank conflicts. Null if it has none.
+  [[nodiscard]] std::unique_ptr<OrderModel> withoutConflicts() const;
 
  private:
   /// In a loop: for how long instructions that hold the wave outlast any matrix instruction.
@@ -61,6 +69,7 @@ class OrderModel {
   void addEntryNeeds(uint32_t index);
 
   const Region& region_;
+  int wavesInStep_;
   std::vector<Node> nodes_;
   std::vector<RuleSet::Roles> roles_;
   std::vector<Need> needs_;
@@ -84,7 +93,10 @@ class OrderRun {
   OrderRun(const OrderRun&) = delete;
   OrderRun& operator=(const OrderRun&) = delete;
 
+  [[nodiscard]] const OrderModel& model() const { return model_; }
   void reset();
+  /// Takes the state of another run of the same model, from which it differs only in having placed `nodes`.
+  void resume(const OrderRun& other, std::span<const uint32_t> nodes);
   void place(uint32_t index);
   void runTrip(std::span<const uint32_t> order);
   void endTrip();
@@ -92,6 +104,11 @@ class OrderRun {
   [[nodiscard]] int now() const { return issue_.now().normal; }
   /// When the node last issued, from the start of its trip.
   [[nodiscard]] int issuedAt(uint32_t index) const { return placed_[index].issuedAt; }
+  /// When the wave last came to the node, before any wait for it, from the start of its trip.
+  [[nodiscard]] Cycles reachedAt(uint32_t index) const { return placed_[index].reachedAt; }
+  [[nodiscard]] Cycles lastTrip() const { return lastTrip_; }
+  [[nodiscard]] Cycles time() const { return issue_.now(); }
+  [[nodiscard]] Cycles doneAt(uint32_t index) const { return placed_[index].done; }
 
   /// Cycles for one trip after `warmUp` others, or for straight-line code to its end.
   Cycles measure(std::span<const uint32_t> order, int warmUp = 1);
@@ -111,12 +128,14 @@ class OrderRun {
   };
   struct Placed {
     Cycles done;
+    Cycles reachedAt;
     int slotAfter = kNever;
     int issuedAt = 0;
+    int inPipe = kNever;
     std::array<int, 3> numbers{kNever, kNever, kNever};  // in its completion, replay and source streams
   };
   struct LastWait {
-    int slowTime = kNever;
+    Cycles time{kNever, kNever};
     uint32_t node = kNone;
   };
 
@@ -131,11 +150,13 @@ class OrderRun {
   Cycles bankSwitch_;
   Cycles lastDone_;
   EnumArray<Queue, Stream> streams_;
+  EnumArray<OrderModel::Pipe, QueueCount> pipes_;
   std::array<LastWait, kWaitKinds> lastWaits_;
   std::vector<Placed> placed_;
   BankNeed banks_;
   int slots_ = 0;  // the clock of hazards: wait states, or VALU slots
-  int tripStart_ = 0;
+  Cycles tripStart_;
+  Cycles lastTrip_;
   bool countsWaitStates_;
   bool hasBanks_;
 

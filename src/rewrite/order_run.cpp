@@ -37,9 +37,11 @@ void OrderRun::reset() {
   issue_ = IssueModel(region.timings, units_);
   std::ranges::fill(placed_, Placed{});
   lastWaits_ = {};
+  pipes_ = {};
   lastDone_ = {};
   banks_ = {0xff, region.items.front().banks};
-  slots_ = tripStart_ = 0;
+  slots_ = 0;
+  tripStart_ = {};
   for (const Queue queue : allOf<Queue>()) {
     Stream& stream = streams_[queue];
     stream.atTripStart = 0;
@@ -49,8 +51,36 @@ void OrderRun::reset() {
   }
 }
 
+void OrderRun::resume(const OrderRun& other, std::span<const uint32_t> nodes) {
+  units_ = other.units_;
+  issue_.resume(other.issue_);
+  for (const Queue queue : allOf<Queue>()) {
+    Stream& stream = streams_[queue];
+    // The times of a stream that nothing has joined are not read.
+    if (other.streams_[queue].issued > 0)
+      stream = other.streams_[queue];
+    else
+      static_cast<QueueCount&>(stream) = other.streams_[queue];
+    stream.atTripStart = other.streams_[queue].atTripStart;
+  }
+  for (const uint32_t node : nodes) placed_[node] = other.placed_[node];
+  pipes_ = other.pipes_;
+  lastWaits_ = other.lastWaits_;
+  lastDone_ = other.lastDone_;
+  banks_ = other.banks_;
+  slots_ = other.slots_;
+  tripStart_ = other.tripStart_;
+}
+
 int OrderRun::numberOf(const OrderModel::Need& need) const {
   const Stream& stream = streams_[need.queue];
+  if (need.queue == Queue::ValuPipes) {
+    // Only younger instructions of the producer's own pipe raise the count, but it applies to all.
+    const QueueCount& pipe = pipes_[model_.node(need.producer).pipe];
+    const int inPipe = placed_[need.producer].inPipe;
+    if (inPipe < pipe.finished) return kNever;
+    return stream.issued - (need.needsZero ? 1 : std::min<int>(pipe.issued - inPipe, stream.capacity));
+  }
   const int number = need.producer == kNone ? stream.atTripStart - 1 - need.entryLeft
                                             : placed_[need.producer].numbers[streamSlot(need.queue)];
   if (number < stream.finished) return kNever;
@@ -69,7 +99,7 @@ bool OrderRun::foldsIntoLastWait(const OrderModel::Need& need, int number) {
   if (need.queue > Queue::Tensor || need.needsZero || last.node == kNone) return false;
   const bool finishedInInput =
       !writtenFinished_.empty() && number - stream.atTripStart < writtenFinished_[last.node][need.queue];
-  if (stream.doneAt(number).slow > last.slowTime && !finishedInInput) return false;
+  if (later(stream.doneAt(number), last.time) != last.time && !finishedInInput) return false;
   if (earlyWaits_ == nullptr) return true;
   Promise promise{kNone, need.queue, static_cast<uint8_t>(std::max(stream.atTripStart - 1 - number, 0))};
   for (uint32_t index = 0; number >= stream.atTripStart && promise.producer == kNone; ++index) {
@@ -92,9 +122,12 @@ void OrderRun::wait(uint32_t index) {
       issue_.stallUntil(stream.doneAt(number));
     }
     stream.finished = number + 1;
+    if (need.queue != Queue::ValuPipes) continue;
+    for (QueueCount& pipe : pipes_)
+      pipe.finished = std::max(pipe.finished, pipe.issued - (stream.issued - stream.finished));
   }
   for (; kinds != 0; kinds &= kinds - 1) {
-    lastWaits_[static_cast<size_t>(std::countr_zero(kinds))] = {issue_.now().slow, index};
+    lastWaits_[static_cast<size_t>(std::countr_zero(kinds))] = {issue_.now(), index};
     issue_.spend(slot_);
     slots_ += countsWaitStates_ ? 1 : 0;
   }
@@ -102,6 +135,7 @@ void OrderRun::wait(uint32_t index) {
 
 void OrderRun::place(uint32_t index) {
   const OrderModel::Node& node = model_.node(index);
+  placed_[index].reachedAt = time() - tripStart_;
   if (!node.needs.empty()) wait(index);
   int nops = 0;
   for (const OrderModel::Hazard& hazard : node.hazards)
@@ -126,7 +160,7 @@ void OrderRun::place(uint32_t index) {
   slots_ += node.fillsSlot ? 1 : 0;
   placed.done = issued.done;
   placed.slotAfter = slots_;
-  placed.issuedAt = issued.issue.normal - tripStart_;
+  placed.issuedAt = issued.issue.normal - tripStart_.normal;
   if (node.completion != Queue::Count) {
     placed.numbers[0] = streams_[node.completion].join(issued.done);
     lastDone_ = later(lastDone_, issued.done);
@@ -135,6 +169,7 @@ void OrderRun::place(uint32_t index) {
       placed.numbers[2] = streams_[Queue::MemorySources].join(issued.start + node.cost.busy);
   } else if (node.tracksSources) {
     placed.numbers[2] = streams_[Queue::ValuPipes].join(issued.done);
+    placed.inPipe = pipes_[node.pipe].join();
   }
 }
 
@@ -149,7 +184,8 @@ OrderRun::Outlook OrderRun::outlook(uint32_t index) const {
     const Stream& stream = streams_[need.queue];
     const Cycles done = stream.doneAt(number);
     ready = std::max(ready, done.normal);
-    if (done.slow <= lastWaits_[stream.waitKind].slowTime || (kinds >> stream.waitKind & 1) != 0) continue;
+    const Cycles waited = lastWaits_[stream.waitKind].time;
+    if (later(done, waited) == waited || (kinds >> stream.waitKind & 1) != 0) continue;
     kinds |= 1U << stream.waitKind;
     ++waits;
   }
@@ -170,14 +206,16 @@ OrderRun::Outlook OrderRun::outlook(uint32_t index) const {
 
 void OrderRun::endTrip() {
   issue_.spend(timing(model_.region().timings, &Timings::takenBranch));
-  tripStart_ = now();
+  tripStart_ = time();
   lastWaits_ = {};
   for (Stream& stream : streams_) stream.atTripStart = stream.issued;
 }
 
 void OrderRun::runTrip(std::span<const uint32_t> order) {
+  const Cycles start = time();
   for (const uint32_t index : order) place(index);
   if (model_.region().surroundings.cyclic) endTrip();
+  lastTrip_ = time() - start;
 }
 
 Cycles OrderRun::measure(std::span<const uint32_t> order, int warmUp) {
@@ -188,9 +226,8 @@ Cycles OrderRun::measure(std::span<const uint32_t> order, int warmUp) {
     return issue_.now() + Cycles{rest.normal / kDrainWeight, rest.slow / kDrainWeight};
   }
   for (; warmUp > 0; --warmUp) runTrip(order);
-  const Cycles start = issue_.now();
   runTrip(order);
-  return issue_.now() - start;
+  return lastTrip_;
 }
 
 Proposal OrderRun::propose(const Order& order, bool asWritten) {

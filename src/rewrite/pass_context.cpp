@@ -1,4 +1,5 @@
 #include "analysis/hardware/rule_set.h"
+#include "analysis/timing/loop_estimate.h"
 #include "rewrite/pass.h"
 #include "rewrite/repair.h"
 
@@ -9,6 +10,7 @@ void prepareContext(const Program& program, PassContext& context) {
 }
 
 void prepareContext(const Program& program, std::span<const Gap> gaps, PassContext& context) {
+  context.timings = withConflicts(context.timings, program);
   const Cfg& cfg = cfgOf(program);
   // Then there is nothing to tolerate or to insert.
   if (gaps.empty()) return markRepaired(program, context);

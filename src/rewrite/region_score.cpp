@@ -17,6 +17,15 @@ bool holdsWithOtherWaves(const Score& candidate, const Score& written, int waves
                                     written.trip->normalCycles(waves + 1) * std::max(speedup, kNoise);
 }
 
+/// Conflicts cost in full only while all SIMDs use LDS at once, and one wave alone hides two-way ones
+/// (gluon).
+bool holdsWithoutConflicts(const Score& candidate, const Score& written, int waves) {
+  if (!candidate.trip || !written.trip) return true;
+  const std::optional<Trip> after = candidate.trip->withoutConflicts();
+  const std::optional<Trip> before = written.trip->withoutConflicts();
+  return !after || !before || after->normalCycles(waves) <= before->normalCycles(waves);
+}
+
 bool gainsEnough(int candidate, int written, const Region& region, const Rewrite& rewrite) {
   const int least = region.timings.normal.issue *
                     (region.inLoop || rewrite.acceptance == Acceptance::NoSlower ? 1 : kLeastSlotsGained);
@@ -87,6 +96,8 @@ std::string_view whyNotEarned(const Score& candidate, const Score& written, cons
                          ? candidate.key() < written.key()
                          : gainsEnough(candidate, written, region, rewrite);
   if (!gains) return "is estimated to gain less than the margin";
+  if (!holdsWithoutConflicts(candidate, written, region.setting.waves))
+    return "is estimated to lose when bank conflicts are hidden";
   return holdsWithOtherWaves(candidate, written, region.setting.waves)
              ? ""
              : "is estimated to lose with one wave more or fewer";

@@ -222,7 +222,7 @@ TEST_CASE("compiled GEMM loops come close to their bound", "[long]") {
 
 TEST_CASE("the cycle model names the cause of each stall") {
   const Program program = parseText(
-      ".Lloop:\nds_read_b32 v1, v0\ns_waitcnt lgkmcnt(0)\ns_nop 2\nv_mov_b32 v2, v1\ns_cbranch_scc1 "
+      ".Lloop:\nds_read_b128 v[4:7], v0\ns_waitcnt lgkmcnt(0)\ns_nop 2\nv_mov_b32 v2, v4\ns_cbranch_scc1 "
       ".Lloop\ns_endpgm\n");
   const LoopEstimate loop = estimateLoops(program, defaultTimings(Chip::Gfx942), true).at(0);
   CHECK(loop.cycles ==

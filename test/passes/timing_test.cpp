@@ -68,6 +68,21 @@ TEST_CASE("a burst of loads stalls on the queue and on the data in flight") {
   CHECK(stall(12) > 600);  // until the first returns
 }
 
+TEST_CASE("a bank conflict repeats an access, and a narrow read returns sooner") {
+  const auto ldsBound = [](int stride) {
+    const std::string text = fmt::format(
+        "v_mul_u32_u24 v1, {}, v0\n.Lloop:\nds_read_b128 v[4:7], v1\ns_cbranch_vccnz .Lloop\ns_endpgm\n",
+        stride);
+    return estimateOf(text, "gfx950").bounds[Bound::Lds];
+  };
+  CHECK(ldsBound(16) == 16);
+  CHECK(ldsBound(32) == 32);
+  CHECK(ldsBound(64) == 64);
+  CHECK(cyclesPerGroup("ds_read_b128 v[4:7], v1\ns_waitcnt lgkmcnt(0)\n") -
+            cyclesPerGroup("ds_read_b32 v4, v1\ns_waitcnt lgkmcnt(0)\n") ==
+        12);
+}
+
 TEST_CASE("a run of long instructions loses a slot at each line that one crosses") {
   const std::string run = repeated("v_add_f32_e64 v1, v2, v3\n", 64);
   CHECK(estimateOf(kernelWith(run)).stallCycles[Stall::Fetch] == 0);
@@ -80,7 +95,7 @@ TEST_CASE("a second wave fills the stalls of the first") {
   const LoopEstimate two = estimateOf(kernelWith(body, 256));
   CHECK(two.waves == 2);
   CHECK(two.aloneCycles == one.cycles);
-  CHECK(one.cycles > 200);
+  CHECK(one.cycles > 190);
   CHECK(two.cycles < 140);
   CHECK(two.bounds[Bound::Matrix] == 128);
   CHECK(two.bounds[Bound::Lds] == 16);

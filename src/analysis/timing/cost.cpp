@@ -5,6 +5,8 @@
 namespace asmopt {
 namespace {
 
+constexpr int kWidestLdsDwords = 4;
+
 MatrixShape shapeOf(const Instruction& instruction) {
   MatrixShape shape{.cycles = instruction.matrixCycles, .sparse = instruction.is(Trait::Sparse)};
   for (const Operand& operand : instruction.operands())
@@ -44,8 +46,14 @@ Cost costOf(const Instruction& instruction, const Program& program, const Timing
     cost.writesScalar = writesScalar(instruction);
   } else if (instruction.is(Trait::Ds)) {
     cost.lane = Lane::Lds;
-    cost.busy = of(&Timings::ldsPerDword) * dwords;
-    cost.latency = of(&Timings::ldsLatency);
+    const Cycles service = of(&Timings::ldsPerDword) * dwords;
+    cost.busy = service * timings.waysOf(instruction.id);
+    // The unit also repeats the accesses of the other SIMDs, but only its own repeats make a result late.
+    const Cycles repeats = cost.busy - service;
+    const int simds = target.info().simdsPerCu;
+    const Cycles saved = of(&Timings::ldsLatencyPerDword) * std::max(kWidestLdsDwords - dwords, 0);
+    cost.latency =
+        later(of(&Timings::ldsLatency) - saved, {}) + Cycles{repeats.normal / simds, repeats.slow / simds};
     if (instruction.is(Trait::Store)) cost.issue += of(&Timings::ldsWritePerDword) * dwords;
   } else if (instruction.is(Trait::Vmem) && !instruction.is(Trait::Prefetch)) {
     cost.lane = Lane::Vmem;

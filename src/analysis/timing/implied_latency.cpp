@@ -34,8 +34,8 @@ void fit(const Program& program, const Samples& samples, const TracedLoop& loop,
     if (isWait(*item))
       measured +=
           std::max(static_cast<double>(samples[item->id].cycles) / loop.trips - timings.normal.issue, 0.0);
+  TimingProfiles trial = withConflicts(timings, program);
   const auto stallWith = [&](int latency) {
-    TimingProfiles trial = timings;
     trial.normal.*field = latency;
     const std::vector<Simulator::Step> steps = Trip(loop.code, program, trial, loop.setting).trace();
     int stall = 0;

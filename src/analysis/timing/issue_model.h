@@ -91,6 +91,13 @@ class IssueModel {
         vmemDepth_(depthOf(timings.normal, &Timings::vmemQueueDepth)),
         dwordsInFlight_(std::min(static_cast<uint32_t>(timings.normal.dwordsInFlight), Units::kRing)) {}
 
+  /// Takes the state of a wave that issues to a copy of these units.
+  void resume(const IssueModel& other) {
+    Units* const own = units_;
+    *this = other;
+    units_ = own;
+  }
+
   [[nodiscard]] Cycles now() const { return now_; }
   void stallUntil(Cycles time) { now_ = later(now_, time); }
   void spend(Cycles cycles) { now_ += cycles; }

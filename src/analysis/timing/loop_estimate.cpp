@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/memory/lds_facts.h"
 #include "analysis/timing/trip.h"
 #include "ir/layout.h"
 
@@ -116,9 +117,17 @@ std::string_view boundName(Bound bound) {
   return kNames[bound];
 }
 
-std::vector<LoopEstimate> estimateLoops(const Program& program, const TimingProfiles& timings,
+TimingProfiles withConflicts(TimingProfiles timings, const Program& program) {
+  timings.conflictWays.assign(program.nextId, 1);
+  for (const auto& [position, known] : ldsFactsOf(program).known)
+    timings.conflictWays[program.items[position].id] = known.conflictWays;
+  return timings;
+}
+
+std::vector<LoopEstimate> estimateLoops(const Program& program, const TimingProfiles& chipTimings,
                                         bool withTimeline, const Samples& samples) {
   const Cfg& cfg = cfgOf(program);
+  const TimingProfiles timings = withConflicts(chipTimings, program);
   std::vector<uint64_t> addresses;
   std::vector<LoopEstimate> estimates;
   for (const Loop& loop : findLoops(program, cfg)) {

@@ -1,7 +1,7 @@
 #include "analysis/timing/trip.h"
 
 #include <deque>
-#include <tuple>
+#include <utility>
 
 #include "analysis/timing/occupancy.h"
 
@@ -10,11 +10,9 @@ namespace {
 
 constexpr int kWarmUpTrips = 3;
 constexpr int kLastTrip = kWarmUpTrips + kMeasuredTrips;
-constexpr int kLongestLead = 2;  // in trips: a wave with priority must not starve the others for ever
+constexpr int kSharedRounds = 2;  // times the measured trips: several waves need not repeat with each trip
+constexpr double kSaturated = 1.01;
 constexpr uint32_t kPriorityMask = 3;
-
-/// Which of two equal waves goes first is not published.
-enum class Turn : uint8_t { SameWave, NextWave };
 
 struct Wave {
   Wave(const Program& program, const TimingProfiles& timings, Units& units, int workgroup)
@@ -23,16 +21,13 @@ struct Wave {
   Simulator simulator;
   int group;
   size_t next = 0;
-  int trips = 0;
-  int lastIssue = 0;
   uint32_t priority = 0;
   bool atBarrier = false;
 };
 
 class Simd {
  public:
-  Simd(std::span<const Simulator::Op> ops, int Cycles::* profile, Turn turn)
-      : ops_(ops), profile_(profile), turn_(turn) {}
+  Simd(std::span<const Simulator::Op> ops, int Cycles::* profile) : ops_(ops), profile_(profile) {}
 
   void addWave(const Program& program, const TimingProfiles& timings, int group, Cycles start) {
     Wave& wave = waves_.emplace_back(program, timings, units_, group);
@@ -40,19 +35,31 @@ class Simd {
     arrive(wave);
   }
 
-  /// The time in which the waves together do the work of `kMeasuredTrips` trips each.
-  Cycles run() {
+  /// The time in which the waves together do the work of `trips` trips each.
+  Cycles run(size_t trips) {
     for (Wave& wave : waves_) releaseGroupOf(wave);
     runTrips(kWarmUpTrips);
     const Cycles warm = lastIssue_;
-    runTrips(kMeasuredTrips);
+    runTrips(trips);
     return lastIssue_ - warm;
   }
 
  private:
+  static bool isMatrix(const Simulator::Op& op) { return op.cost.lane == Lane::Matrix; }
+
   void runTrips(size_t trips) {
-    for (size_t left = trips * ops_.size() * waves_.size(); left > 0; --left)
-      advance(waves_.size() == 1 ? waves_.front() : nextToIssue());
+    if (waves_.size() == 1) {
+      for (size_t left = trips * ops_.size(); left > 0; --left) advance(waves_.front());
+      return;
+    }
+    // The stretch ends in the middle of trips, so it is measured in the work that counts: that of the matrix
+    // pipe.
+    const auto matrixOps = static_cast<size_t>(std::ranges::count_if(ops_, isMatrix));
+    for (size_t left = trips * waves_.size() * (matrixOps != 0 ? matrixOps : ops_.size()); left > 0;) {
+      Wave& wave = nextToIssue();
+      left -= matrixOps == 0 || isMatrix(ops_[wave.next]) ? 1 : 0;
+      advance(wave);
+    }
   }
 
   void arrive(Wave& wave) {
@@ -75,13 +82,13 @@ class Simd {
     }
   }
 
+  /// By priority, then by age: the CDNA3 ISA guide, S_SETPRIO. The first wave is the oldest.
   Wave& nextToIssue() {
     Wave* first = &waves_.front();
-    std::tuple best(INT32_MAX, 0U, 0);
+    std::pair best(INT32_MAX, 0U);
     for (Wave& wave : waves_) {
-      if (wave.atBarrier || wave.trips > slowest_ + kLongestLead) continue;
-      const std::tuple rank(wave.simulator.acceptedAt(ops_[wave.next].cost).*profile_, ~wave.priority,
-                            turn_ == Turn::SameWave ? -wave.lastIssue : wave.lastIssue);
+      if (wave.atBarrier) continue;
+      const std::pair rank(wave.simulator.acceptedAt(ops_[wave.next].cost).*profile_, ~wave.priority);
       if (rank >= best) continue;
       best = rank;
       first = &wave;
@@ -92,24 +99,17 @@ class Simd {
   void advance(Wave& wave) {
     const Simulator::Op& op = ops_[wave.next];
     lastIssue_ = wave.simulator.issue(op).issue;
-    wave.lastIssue = lastIssue_.*profile_;
     if (op.item->is(Trait::SetPriority)) wave.priority = op.item->imm & kPriorityMask;
-    if (++wave.next == ops_.size()) {
-      wave.next = 0;
-      ++wave.trips;
-      slowest_ = std::ranges::min_element(waves_, {}, &Wave::trips)->trips;
-    }
+    if (++wave.next == ops_.size()) wave.next = 0;
     arrive(wave);
     releaseGroupOf(wave);
   }
 
   std::span<const Simulator::Op> ops_;
   int Cycles::* profile_;
-  Turn turn_;
   Cycles lastIssue_;
   Units units_;
   std::deque<Wave> waves_;
-  int slowest_ = 0;
 };
 
 }  // namespace
@@ -149,21 +149,33 @@ void Trip::placeAt(std::span<const uint64_t> addresses) {
   }
 }
 
+std::optional<Trip> Trip::withoutConflicts() const {
+  const TimingProfiles plain = timings_.withoutConflicts();
+  std::optional<Trip> trip;
+  for (size_t at = 0; at < ops_.size(); ++at) {
+    if (timings_.waysOf(ops_[at].item->id) == 1) continue;
+    if (!trip) trip.emplace(*this);
+    trip->ops_[at].cost = costOf(*ops_[at].item, program_, plain);
+  }
+  return trip;
+}
+
 Cycles Trip::simulate(int waves, int Cycles::* profile) const {
   if (ops_.empty()) return {};
   const int groups = (waves + wavesInStep_ - 1) / wavesInStep_;
   const int apart = groups == 1 ? 0 : static_cast<int>(std::ranges::max(bounds(1))) / groups;
-  const auto run = [&](Turn turn) {
-    Simd simd(ops_, profile, turn);
-    for (int wave = 0; wave < waves; ++wave)
-      simd.addWave(program_, timings_, wave / wavesInStep_, Cycles{apart, apart} * (wave / wavesInStep_));
-    return simd.run();
+  Simd simd(ops_, profile);
+  for (int wave = 0; wave < waves; ++wave)
+    simd.addWave(program_, timings_, wave / wavesInStep_, Cycles{apart, apart} * (wave / wavesInStep_));
+  if (waves == 1) return simd.run(kMeasuredTrips);
+  const Cycles sum = simd.run(size_t{kSharedRounds} * kMeasuredTrips);
+  // The measured stretch cuts through trips, so a unit that is always busy seems a little faster or slower.
+  const double least = std::ranges::max(bounds(waves)) * kMeasuredTrips;
+  const auto perWave = [&](int total) {
+    const int cycles = total / (kSharedRounds * waves);
+    return cycles <= least * kSaturated ? static_cast<int>(least) : cycles;
   };
-  if (waves == 1) return run(Turn::SameWave);
-  const Cycles sum = run(Turn::SameWave) + run(Turn::NextWave);
-  // Work that was begun before the measured trips must not take their time below the busiest unit's.
-  const int least = static_cast<int>(std::ranges::max(bounds(waves)) * kMeasuredTrips);
-  return later({sum.normal / (2 * waves), sum.slow / (2 * waves)}, {least, least});
+  return {perWave(sum.normal), perWave(sum.slow)};
 }
 
 Cycles Trip::cycles(int waves) const {

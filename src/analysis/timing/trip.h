@@ -1,8 +1,10 @@
 // A loop in its steady state. Each wave of the SIMD runs the trip over and over, and the one that can issue
-// first goes next; among equals, the higher s_setprio. Waves of one workgroup meet at its barriers, and those
-// of different workgroups start evenly apart. The result is the mean of two ways to break the remaining ties.
+// first goes next; among equals, the higher s_setprio, then the older. Waves of one workgroup meet at its
+// barriers, and those of different workgroups start evenly apart. An old wave may get any number of trips
+// ahead, so the result is the time for the work of all.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -30,6 +32,9 @@ class Trip {
   /// Adds the stalls of instruction fetch. `addresses` is by position in the program, which must hold all of
   /// the code. Schedules are compared without them, since any change before a loop shifts them.
   void placeAt(std::span<const uint64_t> addresses);
+
+  /// The same trip as if LDS had no bank conflicts. Nothing if it has none.
+  [[nodiscard]] std::optional<Trip> withoutConflicts() const;
 
   /// What `kMeasuredTrips` trips of one wave cost a SIMD that holds `waves`.
   [[nodiscard]] Cycles cycles(int waves) const;
