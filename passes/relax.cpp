@@ -1,6 +1,9 @@
 // Keeps the order and rebuilds the waits and nops: each wait sinks to the first instruction that needs it,
 // with the loosest count that keeps the input's promises, and what nothing needs is dropped.
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "passes/passes.h"
@@ -9,6 +12,11 @@
 
 namespace asmopt {
 namespace {
+
+constexpr std::array kOptions{
+    PassOption{"straight-line", 8192, 0, 1'000'000'000,
+               "instructions outside loops that are relaxed per kernel, counted from its start"},
+};
 
 bool hasPadding(std::span<const Instruction> items) {
   return std::ranges::any_of(items, [](const Instruction& item) {
@@ -32,10 +40,14 @@ std::vector<Proposal> propose(const Region& region) {
   return proposals;
 }
 
-bool run(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
-  return rewriteBlocks(
-      editor, context,
-      {.name = "relax", .acceptance = Acceptance::NoSlower, .wants = hasPadding, .propose = propose});
+bool run(Editor& editor, const PassOptions& options, PassContext& context) {
+  const std::string name = fmt::format("relax {}", options.at("straight-line"));
+  return rewriteBlocks(editor, context,
+                       {.name = name,
+                        .acceptance = Acceptance::NoSlower,
+                        .mostOutsideLoops = static_cast<size_t>(options.at("straight-line")),
+                        .wants = hasPadding,
+                        .propose = propose});
 }
 
 }  // namespace
@@ -43,6 +55,7 @@ bool run(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
 const Pass kRelaxPass{
     .name = "relax",
     .summary = "Drop, loosen, merge and sink waits and nops, keeping every promise about memory",
+    .options = kOptions,
     .run = run,
     .repeatsPipeline = true};
 

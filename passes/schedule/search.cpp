@@ -1,7 +1,7 @@
 // First the list scheduler runs with drawn strategies, each time from the best order so far or from the
 // last one. Then threshold accepting polishes the winner: it moves one instruction at a time, with whatever
 // depends on it, and keeps any change that loses less than a shrinking allowance. A long order gets most of
-// that window by window. Where LDS has bank conflicts, an order's cost is the mean of that with them and
+// that window by window. In a hot loop with bank conflicts, an order's cost is the mean of that with them and
 // without.
 #include "passes/schedule/search.h"
 
@@ -26,7 +26,7 @@ class Search {
  public:
   Search(const OrderModel& model, const SearchLimits& limits)
       : model_(model),
-        plain_(limits.steps > 0 ? model.withoutConflicts() : nullptr),
+        plain_(limits.steps > 0 && model.region().inHotLoop ? model.withoutConflicts() : nullptr),
         limits_(limits),
         bound_(model.lowerBound() + (plain_ ? plain_->lowerBound() : 0)),
         best_(model.writtenOrder()),

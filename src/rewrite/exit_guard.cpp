@@ -25,8 +25,9 @@ void ExitGuard::walk(HardwareState state, uint32_t block, uint32_t position, int
       std::span(program_.items).subspan(position, bounds.end - position);
   const size_t inReach = itemsInReach(rest, program_.target);
   const bool guardsPinned =
-      inReach == rest.size() ||
-      std::ranges::any_of(rest.first(inReach), [](const Instruction& item) { return item.pinned; });
+      programHasPinned_ &&
+      (inReach == rest.size() ||
+       std::ranges::any_of(rest.first(inReach), [](const Instruction& item) { return item.pinned; }));
   for (; position < bounds.end; ++position) {
     const Instruction& item = program_.items[position];
     if (&item == first || instructionsLeft <= 0 || (!guardsPinned && !state.hazardsFrom(region_))) return;
@@ -44,7 +45,7 @@ void ExitGuard::walk(HardwareState state, uint32_t block, uint32_t position, int
     state.advance(item, footprint);
     instructionsLeft -= hazardSlotsOf(item, program_.target);
   }
-  if (depth == kDepth) return;
+  if (depth == kDepth || instructionsLeft <= 0 || (!programHasPinned_ && !state.hazardsFrom(region_))) return;
   for (const uint32_t next :
        bounds.callees == kNone ? bounds.successors : cfg_.subroutines[bounds.callees].entries) {
     const bool leaves = leftLoop || (loop_ != nullptr && (next < loop_->head || next > loop_->tail));

@@ -13,15 +13,16 @@ namespace asmopt {
 class ExitGuard {
  public:
   /// `loop` is the one that the region lies in, or null. `writtenExit` is the state after the region as
-  /// written, given if the function has pinned code.
+  /// written, given if the function has pinned code. Without `programHasPinned`, it looks less far.
   ExitGuard(const Program& program, const Cfg& cfg, uint32_t block, std::span<const Instruction> region,
-            const Loop* loop, const HardwareState* writtenExit)
+            const Loop* loop, const HardwareState* writtenExit, bool programHasPinned = true)
       : program_(program),
         cfg_(cfg),
         block_(block),
         region_(region),
         loop_(loop),
-        writtenExit_(writtenExit) {}
+        writtenExit_(writtenExit),
+        programHasPinned_(programHasPinned) {}
 
   /// `state` holds before `end`, the region's last node.
   void findGaps(const HardwareState& state, const Instruction& end, std::vector<Gap>& out) const;
@@ -43,6 +44,7 @@ class ExitGuard {
   std::span<const Instruction> region_;
   const Loop* loop_;
   const HardwareState* writtenExit_;
+  bool programHasPinned_;
 };
 
 }  // namespace asmopt

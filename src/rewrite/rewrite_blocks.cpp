@@ -189,7 +189,8 @@ class BlockRewriter {
       writtenExit = entry;
       for (const Instruction& item : items) writtenExit->advance(item);
     }
-    const ExitGuard guard(program_, cfg_, block, items, loop, writtenExit ? &*writtenExit : nullptr);
+    const ExitGuard guard(program_, cfg_, block, items, loop, writtenExit ? &*writtenExit : nullptr,
+                          hasPinned_);
     const LookAhead lookAhead = [&guard](const HardwareState& at, const Instruction& end,
                                          std::vector<Gap>& out) { guard.findGaps(at, end, out); };
     const Code writtenCode = codeOf(items);
@@ -268,6 +269,7 @@ class BlockRewriter {
   const Rewrite& rewrite_;
   const ProgramAnalysis& known_;
   const Cfg& cfg_;
+  bool hasPinned_ = std::ranges::any_of(program_.items, [](const Instruction& item) { return item.pinned; });
   std::vector<Instruction> out_;
   size_t copied_ = 0;  // items of the program that `out_` accounts for
 };

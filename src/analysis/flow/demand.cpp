@@ -48,13 +48,18 @@ class DemandProblem {
  public:
   using State = SparseLevels;
 
-  DemandProblem(const Program& program, Demand& found)
-      : program_(program), found_(found), computations_(program.target.info().waveSize / 32) {}
+  DemandProblem(const Program& program, const std::vector<bool>& wanted, Demand& found)
+      : program_(program),
+        wanted_(wanted),
+        found_(found),
+        computations_(program.target.info().waveSize / 32) {}
 
   static State finish(const Block& /*block*/) { return {}; }
   void run(uint32_t index, State& state) {
     const Block& block = cfgOf(program_).blocks[index];
-    if (!state.leadsToLds && std::ranges::none_of(itemsOf(program_, block), namesLds)) return;
+    if (!state.leadsToLds &&
+        ((!wanted_.empty() && !wanted_[index]) || std::ranges::none_of(itemsOf(program_, block), namesLds)))
+      return;
     Levels levels{.leadsToLds = state.leadsToLds};
     // No value is followed within a subroutine, or past a call of unknown code.
     if (block.inSubroutine || (program_.items[block.end - 1].is(Trait::Call) && block.callees == kNone))
@@ -157,6 +162,7 @@ class DemandProblem {
   }
 
   const Program& program_;
+  const std::vector<bool>& wanted_;
   Demand& found_;
   Computations computations_;
 };
@@ -182,11 +188,11 @@ Reg ldsAddressRegister(const Instruction& item) {
   return address != nullptr ? address->regs.first : reg::kM0;
 }
 
-Demand findDemand(const Program& program) {
+Demand findDemand(const Program& program, const std::vector<bool>& wanted) {
   const Cfg& cfg = cfgOf(program);
   Demand found{decltype(found.atStart)(cfg.blocks.size()), std::vector<bool>(cfg.blocks.size()),
                std::vector<bool>(program.items.size()), findSubroutineResults(program)};
-  DemandProblem problem(program, found);
+  DemandProblem problem(program, wanted, found);
   solveBackward(cfg, problem);
   return found;
 }

@@ -23,7 +23,8 @@ struct Demand {
   std::vector<Reg> subroutineResults;       // all that a call of the file's own code may write
 };
 
-Demand findDemand(const Program& program);
+/// For the accesses in the blocks that `wanted` marks, or in all if it is empty.
+Demand findDemand(const Program& program, const std::vector<bool>& wanted = {});
 
 /// A DS access, a fill or a drain. A flat access may reach LDS too, but its address is never known.
 inline bool namesLds(const Instruction& item) {

@@ -28,10 +28,11 @@ bool standsAlone(const Program& program, uint32_t function) {
 
 }  // namespace
 
-void traceKernels(const Program& program, const std::function<void(const KernelTrace&)>& use) {
+void traceKernels(const Program& program, const std::function<void(const KernelTrace&)>& use,
+                  const std::vector<bool>& wanted) {
   if (std::ranges::none_of(program.items, namesLds)) return;
   const Cfg& cfg = cfgOf(program);
-  const Demand demand = findDemand(program);
+  const Demand demand = findDemand(program, wanted);
   std::vector<uint32_t> ranks(cfg.blocks.size());
   const Dominators dominators(cfg);
   for (uint32_t rank = 0; const uint32_t block : dominators.order()) ranks[block] = rank++;
@@ -55,7 +56,8 @@ void traceKernels(const Program& program, const std::function<void(const KernelT
       trace.firstAccess.push_back(static_cast<uint32_t>(
           std::ranges::lower_bound(trace.accesses, node, {}, &KernelTrace::Access::node) -
           trace.accesses.begin()));
-    trace.holdsForEveryLaunch = trace.workgroup.hasDescriptor && standsAlone(program, function) &&
+    trace.holdsForEveryLaunch = wanted.empty() && trace.workgroup.hasDescriptor &&
+                                standsAlone(program, function) &&
                                 (trace.workgroup.size == Workgroup::Size::Exact || !evaluator.usedShape());
     use(trace);
   }

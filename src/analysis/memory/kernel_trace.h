@@ -31,7 +31,9 @@ struct KernelTrace {
   }
 };
 
-/// Calls `use` with the trace of each kernel that names LDS.
-void traceKernels(const Program& program, const std::function<void(const KernelTrace&)>& use);
+/// Calls `use` with the trace of each kernel that names LDS. If `wanted` is not empty, a trace ends after the
+/// last of the blocks that it marks, and proves nothing.
+void traceKernels(const Program& program, const std::function<void(const KernelTrace&)>& use,
+                  const std::vector<bool>& wanted = {});
 
 }  // namespace asmopt

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/memory/lds_facts.h"
+#include "analysis/memory/kernel_trace.h"
 #include "analysis/timing/trip.h"
 #include "ir/layout.h"
 
@@ -119,8 +119,19 @@ std::string_view boundName(Bound bound) {
 
 TimingProfiles withConflicts(TimingProfiles timings, const Program& program) {
   timings.conflictWays.assign(program.nextId, 1);
-  for (const auto& [position, known] : ldsFactsOf(program).known)
-    timings.conflictWays[program.items[position].id] = known.conflictWays;
+  // Most of a long kernel comes after its loops, and need not be evaluated again for each estimate.
+  const Cfg& cfg = cfgOf(program);
+  std::vector<bool> inLoop(cfg.blocks.size());
+  for (const Loop& loop : findLoops(program, cfg))
+    for (const uint32_t block : loop.trip) inLoop[block] = true;
+  const auto record = [&](const KernelTrace& trace) {
+    for (const auto& [item, node, footprint] : trace.accesses) {
+      if (footprint.pattern == nullptr || !inLoop[trace.unrolling.nodes[node].block]) continue;
+      uint8_t& ways = timings.conflictWays[item->id];
+      ways = std::max(ways, footprint.pattern->conflictWays);
+    }
+  };
+  if (std::ranges::count(inLoop, true) > 0) traceKernels(program, record, inLoop);
   return timings;
 }
 

@@ -90,8 +90,8 @@ struct Sample {
 /// By instruction id. Those that a pass inserted lie beyond its end.
 using Samples = std::vector<Sample>;
 
-/// The timings with the bank conflicts that the program's addresses show. They hold for its later revisions
-/// too.
+/// The timings with the bank conflicts that the addresses in the program's loops show. They hold for its
+/// later revisions too.
 TimingProfiles withConflicts(TimingProfiles timings, const Program& program);
 
 /// The innermost loops in text order. Passes keep their number and order, so two results pair by index.
