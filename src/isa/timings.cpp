@@ -40,6 +40,7 @@ constexpr Timings kGfx950 = [] {
   Timings timings = kGfx942;
   timings.transIssue = 8;          // gluon
   timings.ldsPerDword = 4;         // gluon: 256 B a cycle
+  timings.ldsInterval = 4;         // an inference: as on gfx942, the service of one dword
   timings.packedAfterMatrix = 12;  // gluon
   timings.memoryAfterMatrix = 8;   // gluon, LLVM
   return timings;
