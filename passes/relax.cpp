@@ -14,7 +14,7 @@ namespace asmopt {
 namespace {
 
 constexpr std::array kOptions{
-    PassOption{"straight-line", 8192, 0, 1'000'000'000,
+    PassOption{"straight-line", 4096, 0, 1'000'000'000,
                "instructions outside loops that are relaxed per kernel, counted from its start"},
 };
 
