@@ -293,7 +293,7 @@ Line stepWithArguments(std::mt19937& random) {
          w.eachLane([&](uint32_t lane) { w.v.at(v).at(lane) = w.v[1].at(lane) - w.s.at(s); });
        }},
   });
-  const Line step = steps.at(below(steps.size()));
+  const Line& step = steps.at(below(steps.size()));
   const uint32_t guard = below(6);
   if (guard == 0)
     return {fmt::format("s_bitcmp1_b32 s{}, 2\ns_cbranch_scc1 1f\n{}\n1:", t, step.text), [=](Wave& w) {
