@@ -8,10 +8,12 @@ option(ASMOPT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitiz
 include(CMakeDependentOption)
 # Precompiled headers defeat a compiler cache.
 cmake_dependent_option(ASMOPT_PCH "Precompile common headers" ON "NOT CMAKE_CXX_COMPILER_LAUNCHER" OFF)
+option(ASMOPT_BATCHES "Compile several sources as one: sooner from scratch, later after an edit" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
+include(cmake/Batches.cmake)
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 
@@ -26,6 +28,7 @@ set_property(SOURCE src/report/json_report.cpp src/report/plain_text.cpp
              PROPERTY INCLUDE_DIRECTORIES ${UTFCPP_INCLUDE_DIR})
 set_property(SOURCE src/report/report.cpp PROPERTY COMPILE_DEFINITIONS ASMOPT_VERSION="${PROJECT_VERSION}")
 asmopt_precompile(asmopt)
+asmopt_batch(asmopt)
 
 add_subdirectory(src/driver)
 add_subdirectory(integrations/launcher)

@@ -22,6 +22,7 @@ function(asmopt_add_test name)
   if(ASMOPT_PCH)
     target_precompile_headers(${name}_test REUSE_FROM asmopt_test_support)
   endif()
+  asmopt_batch(${name}_test)
   add_test(NAME ${name} COMMAND ${name}_test)
 endfunction()
 

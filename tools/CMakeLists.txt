@@ -21,12 +21,14 @@ endif()
 add_compile_options(-O0)
 add_library(llvm_samples STATIC EXCLUDE_FROM_ALL opcode_table/assembler.cpp opcode_table/samples.cpp)
 target_include_directories(llvm_samples SYSTEM PUBLIC ${llvm_include})
+asmopt_batch(llvm_samples)
 target_link_libraries(llvm_samples PUBLIC ${llvm_libraries} -l:libz.so.1 -l:libzstd.so.1)
 
 add_executable(generate-opcode-table EXCLUDE_FROM_ALL
                opcode_table/generate.cpp opcode_table/forms.cpp opcode_table/aliases.cpp)
 target_compile_definitions(generate-opcode-table PRIVATE
                            ASM_PARSER_LIBRARY="${llvm_lib}/libLLVMAMDGPUAsmParser.a")
+asmopt_batch(generate-opcode-table)
 target_link_libraries(generate-opcode-table PRIVATE llvm_samples)
 
 add_executable(check-opcode-table EXCLUDE_FROM_ALL opcode_table/check.cpp)

@@ -4,6 +4,7 @@ add_library(asmopt_driver STATIC ${sources})
 target_link_libraries(asmopt_driver PUBLIC asmopt Threads::Threads
                       PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json re2::re2 spdlog::spdlog)
 asmopt_precompile(asmopt_driver)
+asmopt_batch(asmopt_driver)
 
 add_executable(rocm-asm-opt main.cpp)
 target_link_libraries(rocm-asm-opt PRIVATE asmopt_driver)

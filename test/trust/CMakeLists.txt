@@ -3,11 +3,11 @@ add_library(asmopt_trust STATIC
 target_link_libraries(asmopt_trust PUBLIC asmopt_driver asmopt_test_support)
 target_compile_options(asmopt_trust PRIVATE $<$<CONFIG:Release>:-O1>)  # campaigns run it for minutes
 asmopt_precompile(asmopt_trust)
+asmopt_batch(asmopt_trust)
 
 add_executable(trust_campaign campaign.cpp)
 set_target_properties(trust_campaign PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
 target_link_libraries(trust_campaign PRIVATE asmopt_trust)
-asmopt_precompile(trust_campaign)
 
 file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
 asmopt_add_test(trust ${tests})
