@@ -55,11 +55,12 @@ class EntryFinder {
       if (startsFunction(items_[at]) && hasDescriptor(declarationOf(items_[at]))) return true;
     return false;
   }
-  [[nodiscard]] bool aligns(const Instruction& item) const {
-    if (item.kind != ItemKind::Boundary) return false;
+  [[nodiscard]] uint64_t alignmentOf(const Instruction& item) const {
+    if (item.kind != ItemKind::Boundary) return 1;
     const auto extent = draft_.source->extents.find(item.statement);
-    return extent != draft_.source->extents.end() && extent->second.alignment >= kEntryBytes;
+    return extent != draft_.source->extents.end() ? extent->second.alignment : 1;
   }
+  [[nodiscard]] bool aligns(const Instruction& item) const { return alignmentOf(item) >= kEntryBytes; }
   static bool isPadding(const Instruction& item) {
     const bool codeEnd = item.is(Trait::End) && mnemonicOf(*item.opcode) == "s_code_end";
     return !item.isInstruction() || item.is(Trait::ScalarNop) || codeEnd;
@@ -82,7 +83,9 @@ class EntryFinder {
     constexpr uint64_t kLongRunBytes = 32;
     const uint32_t firstPadding = (lastWork == kNone ? kernel : lastWork) + 1;
     const bool paddedLong = exact && entry - addresses_[firstPadding] >= kLongRunBytes;
-    if (!preloads && ((!paddedBranch && !paddedLong) || isKernelAt(end))) return;
+    // A loop's alignment may end there by chance.
+    const bool byChance = exact && alignmentOf(items_[end - 1]) > 1 && !aligns(items_[end - 1]);
+    if (!preloads && ((!paddedBranch && !paddedLong) || byChance || isKernelAt(end))) return;
     if (exact) found_.afterPreload.push_back(end);
     // An alignment directive takes up a change in size, as long as it has room.
     constexpr uint64_t kRoomBytes = 64;

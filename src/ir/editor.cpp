@@ -56,7 +56,7 @@ std::vector<RegRange> spelledRegisters(const Instruction& instruction) {
 /// An instruction taken apart, to be changed and put together again.
 class Editor::Draft {
  public:
-  explicit Draft(const Spelling& spelling) : halves_{spelling} {}
+  explicit Draft(std::span<const Spelling> halves) : halves_(halves.begin(), halves.end()) {}
   explicit Draft(const Instruction& instruction) : code_(instruction.fields->code) {
     for (const Fields* half = instruction.fields; half != nullptr; half = half->second)
       halves_.push_back(spellingOf(*half));
@@ -94,7 +94,13 @@ class Editor::Draft {
   /// Applies `change`, which may refuse, to the item at `position`.
   template <typename Change>
   static bool edit(Program& program, uint32_t position, const Change& change) {
-    Instruction& item = program.items[position];
+    if (!apply(program, program.items[position], change)) return false;
+    program.revision = newRevision();
+    return true;
+  }
+
+  template <typename Change>
+  static bool apply(Program& program, Instruction& item, const Change& change) {
     if (!item.isInstruction() || item.pinned || item.fields == nullptr) return false;
     // A distance in words is fixed in those words.
     if (item.target != kNone && program.source->statements[item.statement].kind == StatementKind::Word)
@@ -120,7 +126,6 @@ class Editor::Draft {
     item.waits = after.waits;
     item.operandCount = after.operandCount;
     item.operandStorage = after.operandStorage;
-    program.revision = newRevision();
     return true;
   }
 
@@ -162,12 +167,74 @@ Instruction Editor::build(std::string_view mnemonic,
       operand = {.value = std::get<int64_t>(given), .kind = Kind::Integer};
     }
   }
-  Instruction instruction = spelling.opcode != nullptr ? Draft(spelling).assemble(program_) : Instruction{};
-  if (instruction.fields == nullptr)
-    throw std::logic_error(
-        fmt::format("{} has no {} with these operands", chipName(program_.target.chip), mnemonic));
-  instruction.id = program_.nextId++;
+  if (const std::optional<Instruction> instruction = build({&spelling, 1})) return *instruction;
+  throw std::logic_error(
+      fmt::format("{} has no {} with these operands", chipName(program_.target.chip), mnemonic));
+}
+
+std::optional<Instruction> Editor::build(std::span<const Spelling> halves) {
+  if (std::ranges::count(halves, nullptr, &Spelling::opcode) > 0) return std::nullopt;
+  Instruction instruction = Draft(halves).assemble(program_);
+  if (instruction.fields == nullptr) return std::nullopt;
+  instruction.id = newId();
   return instruction;
+}
+
+Instruction Editor::buildBranch(std::string_view mnemonic, uint32_t label) {
+  Instruction branch = build(mnemonic, {int64_t{0}});
+  const std::string& name = program_.labels[label].name;
+  Spelling spelling = spellingOf(*branch.fields);
+  spelling.operandStorage.front() = {.text = name, .kind = Kind::Unresolved};
+  branch.fields = program_.fields->keep(spelling, *branch.fields->form, name);
+  branch.target = label;
+  return branch;
+}
+
+Instruction Editor::buildLabel(std::string_view name) {
+  std::string unique(name);
+  for (int number = 2; std::ranges::count(program_.labels, unique, &Label::name) > 0; ++number)
+    unique = fmt::format("{}{}", name, number);
+  program_.labels.push_back({std::move(unique), LabelKind::Target});
+  return {
+      .id = newId(), .target = static_cast<uint32_t>(program_.labels.size() - 1), .kind = ItemKind::Label};
+}
+
+std::optional<Instruction> Editor::renamed(const Instruction& item, std::span<const RegRange> registers) {
+  Instruction copy = item;
+  if (std::ranges::equal(item.operands(), registers, {}, &Operand::regs)) return copy;
+  const bool fits = Draft::apply(program_, copy, [&](Draft& draft) {
+    size_t next = 0;
+    for (size_t index = 0; SpelledOperand* spelled = draft.operand(index); ++index) {
+      if (spelled->kind != Kind::Register) continue;
+      while (next < registers.size() && item.operands()[next].regs != spelled->regs) ++next;
+      if (next == registers.size()) return false;
+      spelled->edited |= withinBank(spelled->regs) != withinBank(registers[next]);
+      spelled->regs = registers[next++];
+    }
+    return true;
+  });
+  if (!fits || !std::ranges::equal(copy.operands(), registers, {}, &Operand::regs)) return std::nullopt;
+  return copy;
+}
+
+std::vector<Spelling> spellingsOf(const Instruction& instruction) {
+  std::vector<Spelling> halves;
+  const std::vector<RegRange> registers = spelledRegisters(instruction);
+  auto regs = registers.begin();
+  for (const Fields* half = instruction.fields; half != nullptr; half = half->second) {
+    Spelling& spelling =
+        halves.emplace_back(Spelling{half->form->opcode, half->suffix, half->operands.size()});
+    for (size_t index = 0; index < half->operands.size(); ++index) {
+      spelling.operandStorage.at(index) = half->operands[index];
+      spelling.operandStorage.at(index).text = {};
+      spelling.operandStorage.at(index).regs = *regs++;
+    }
+    for (SpelledModifier modifier : half->modifiers) {
+      modifier.text = {};
+      spelling.modifiers.add(modifier);
+    }
+  }
+  return halves;
 }
 
 void Editor::finishFiller(Instruction& filler, std::string note) {

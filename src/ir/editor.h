@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -12,6 +13,8 @@
 #include "ir/program.h"
 
 namespace asmopt {
+
+struct Spelling;
 
 class Editor {
  public:
@@ -34,6 +37,16 @@ class Editor {
   /// caller sets `mode` and `banks`.
   Instruction build(std::string_view mnemonic,
                     std::initializer_list<std::variant<RegRange, int64_t>> operands);
+  /// The same from one spelling, or from the two of a dual-issue pair. Nothing if no form fits.
+  std::optional<Instruction> build(std::span<const Spelling> halves);
+  /// A branch to a label, by the mnemonic.
+  Instruction buildBranch(std::string_view mnemonic, uint32_t label);
+  /// The item of a new label that branches go to. The name gets a number if the file has it already.
+  Instruction buildLabel(std::string_view name);
+  /// A copy of `item` with other registers, one range for each of its `operands()`. Nothing if no form fits.
+  std::optional<Instruction> renamed(const Instruction& item, std::span<const RegRange> registers);
+  /// For a second item that comes from the same line.
+  uint32_t newId() { return program_.nextId++; }
   /// Makes a filler fit for such a list: gives it the fields that its `waits` or `imm` call for, its note,
   /// and an id if it has none.
   void finishFiller(Instruction& filler, std::string note);
@@ -68,5 +81,8 @@ class Editor {
 /// The physical registers of each operand in the text, counted as the editor does. Empty for one that is
 /// none.
 std::vector<RegRange> spelledRegisters(const Instruction& instruction);
+
+/// The halves of an instruction, with physical registers and no ties to its text, to build others from.
+std::vector<Spelling> spellingsOf(const Instruction& instruction);
 
 }  // namespace asmopt

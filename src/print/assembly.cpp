@@ -8,8 +8,10 @@
 
 #include "ir/fields.h"
 #include "ir/lines.h"
+#include "ir/wave_modes.h"
 #include "print/offset_fixes.h"
 #include "print/placement.h"
+#include "print/renamed_lines.h"
 
 namespace asmopt {
 namespace {
@@ -216,15 +218,49 @@ class Printer {
     return text.erase(0, statement.codeBegin);
   }
 
-  void printWithCode(uint32_t index, std::string_view code) {
+  void printWithCode(uint32_t index, std::string_view code, bool hasOwnBankComments = false) {
     const Statement& statement = statements_[index];
+    const std::string_view rest = statement.text().substr(statement.codeEnd);
     line_.assign(statement.text().substr(0, statement.codeBegin)).append(code);
-    print(index, line_.append(statement.text().substr(statement.codeEnd)));
+    print(index, line_.append(rest.substr(hasOwnBankComments ? bankCommentAt(rest).size() : 0)));
   }
 
   void printStaying(uint32_t index) {
     if (edits_.contains(index)) return print(index, textAt(index, index));
     print(index);
+  }
+
+  /// The code of an item that comes from a statement but differs from it, for the place before statement
+  /// `place`.
+  [[nodiscard]] std::string rewrittenCode(const Instruction& item, uint32_t place, bool fromFields) const {
+    const Chip chip = program_.target.chip;
+    const std::string_view written = statements_[item.statement].code();
+    const std::string code =
+        avoidMacros(fromFields ? printInstruction(item, chip) + blockCommentsOf(written)
+                               : codeAt(item.statement, place, editsOf(item, written, chip)));
+    return renewsBankComments(item) ? withBankComments(code, item) : code;
+  }
+
+  [[nodiscard]] bool renewsBankComments(const Instruction& item) const {
+    return program_.target.has(Feature::VgprBanks) && item.isWork() && asmopt::isRewritten(program_, item);
+  }
+
+  /// Prints a second item from one statement, as in a prologue.
+  void printTwin(uint32_t position, uint32_t place, std::string_view indent) {
+    const Instruction& item = program_.items[position];
+    if (!locs_.empty()) restoreLoc(item.statement, locBefore(item.statement));
+    for (uint32_t subject = item.statement; subject != kNone;
+         subject = source_.scopes[source_.textScopeOf(subject)].head)
+      for (const AnnotationLink& link :
+           std::ranges::equal_range(source_.annotations, subject, {}, &AnnotationLink::subject))
+        printLine(indent, "// " + link.text);
+    const bool fromFields =
+        item.fields->code.empty() || statements_[item.statement].kind == StatementKind::Word;
+    printLine(indent, rewrittenCode(item, place, fromFields));
+    const std::string_view note = noteOf(position);
+    if (options_.annotate != Annotate::None)
+      replaceNote(fmt::format("from line {}{}{}", topLevelLine(program_, item.statement),
+                              note.empty() ? "" : "; ", note));
   }
 
   /// Prints an item that came from the source, before statement `place`.
@@ -242,14 +278,11 @@ class Printer {
       edits_.emplace(item.statement, editWord(first, withReuseHints(source_.wordAt(item.statement),
                                                                     item.reuseA, item.reuseB)));
     if (rewritten && !staysInWords) {
-      const Chip chip = program_.target.chip;
-      std::string code =
-          avoidMacros(isNew || words ? printInstruction(item, chip) + blockCommentsOf(first.code())
-                                     : codeAt(item.statement, place, editsOf(item, first.code(), chip)));
+      std::string code = rewrittenCode(item, place, isNew || words);
       const Statement& last = statements_[original.lastStatement];
       if (words)
         printLine(indentOf(item.statement), code.append(withoutLineEnding(last.text().substr(last.codeEnd))));
-      if (!words) printWithCode(item.statement, code);
+      if (!words) printWithCode(item.statement, code, renewsBankComments(item));
     } else if (placement_.stays(position)) {
       printStaying(place);
       // Calls and conditionals may stand between the words.
@@ -258,7 +291,14 @@ class Printer {
       for (uint32_t index = item.statement; index <= original.lastStatement; ++index)
         printWithCode(index, words ? codeAt(index, place) : avoidMacros(codeAt(index, place)));
     }
-    if (const std::string_view note = noteOf(position); rewritten || !note.empty()) replaceNote(note);
+    std::string note(noteOf(position));
+    if (item.isWork() && item.fields != original.fields && options_.annotate != Annotate::None) {
+      const std::string was =
+          describeRenaming(words ? source_.decoded[original.decoded] : first.text().substr(first.codeBegin),
+                           *original.fields, item);
+      note = was + (was.empty() || note.empty() ? "" : "; ") + note;
+    }
+    if (rewritten || !note.empty()) replaceNote(note);
   }
 
   /// Repeats the `.loc` that held for the statement in the input, if another holds now.
@@ -310,8 +350,12 @@ class Printer {
     const std::string_view indent = indentNear(guests);
     for (uint32_t position = guests.begin; position < guests.end; ++position) {
       const Instruction& item = program_.items[position];
+      if (placement_.originalOf(position) == nullptr && item.statement != kNone && item.isWork()) {
+        printTwin(position, guests.before, indent);
+        continue;
+      }
       if (placement_.originalOf(position) == nullptr) {
-        printLine(indent, avoidMacros(codeText(program_, item)));
+        printLine(item.kind == ItemKind::Label ? "" : indent, avoidMacros(codeText(program_, item)));
         replaceNote(noteOf(position));
         continue;
       }

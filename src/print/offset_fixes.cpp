@@ -30,12 +30,11 @@ class Fixer {
         oldLabelAddresses_(program.labels.size()) {
     for (uint32_t position = 0; position < program.items.size(); ++position) {
       const Instruction& item = program.items[position];
+      if (item.kind == ItemKind::Label) labelAddresses_[item.target] = addresses_[position];
       if (!placement.stays(position)) continue;
       const uint64_t old = placement.originalOf(position)->address;
       if (!source_.offsets.empty()) landmarks_.emplace_back(old, addresses_[position]);
-      if (item.kind != ItemKind::Label) continue;
-      labelAddresses_[item.target] = addresses_[position];
-      oldLabelAddresses_[item.target] = old;
+      if (item.kind == ItemKind::Label) oldLabelAddresses_[item.target] = old;
     }
     if (!std::ranges::is_sorted(landmarks_)) std::ranges::sort(landmarks_);
   }

@@ -53,15 +53,17 @@ uint64_t Placement::orderOf(uint32_t position) const {
 void Placement::matchOriginals() {
   const std::vector<Original>& all = source_.originals;
   originals_.assign(items_.size(), nullptr);
-  for (uint32_t position = 0; position < items_.size(); ++position) {
-    const Instruction& item = items_[position];
-    if (hasNoText(position)) originals_[position] = &all[item.id];
-    if (item.statement == kNone || hasNoText(position) || itemAt_[item.statement] != kNone) continue;
-    itemAt_[item.statement] = position;
-    const bool keptItsId = item.id < all.size() && all[item.id].statement == item.statement;
-    originals_[position] = keptItsId
-                               ? &all[item.id]
-                               : &std::ranges::upper_bound(all, item.statement, {}, &Original::statement)[-1];
+  // Of several items from one statement, the one that has kept its id is the original.
+  for (const bool byId : {true, false}) {
+    for (uint32_t position = 0; position < items_.size(); ++position) {
+      const Instruction& item = items_[position];
+      if (hasNoText(position)) originals_[position] = &all[item.id];
+      if (item.statement == kNone || hasNoText(position) || itemAt_[item.statement] != kNone) continue;
+      if (byId && (item.id >= all.size() || all[item.id].statement != item.statement)) continue;
+      itemAt_[item.statement] = position;
+      originals_[position] =
+          byId ? &all[item.id] : &std::ranges::upper_bound(all, item.statement, {}, &Original::statement)[-1];
+    }
   }
   for (const Original& original : all)
     if (!original.madeUp && itemAt_[original.statement] == kNone)

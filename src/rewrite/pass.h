@@ -35,6 +35,23 @@ using PassOptions = std::map<std::string, int64_t, std::less<>>;
 
 struct ProgramAnalysis;
 
+/// What the loop rewriter may do. Each is a pass; those that stand together share one search.
+enum class Freedom : uint8_t {
+  RemoveCopies,
+  RestoreSpills,
+  HoistInvariants,
+  RemoveDeadCode,
+  SplitPacked,
+  PairDual,
+  Reassign,
+  Pipeline,
+  Count
+};
+using Freedoms = EnumSet<Freedom>;
+/// With any of these, a value may get another register.
+constexpr Freedoms kRenaming{Freedom::Reassign, Freedom::RemoveCopies, Freedom::RestoreSpills,
+                             Freedom::HoistInvariants};
+
 /// Where a program has gaps. Without source counters, waits and nops open no others, so a repair need look
 /// nowhere else.
 struct KnownGaps {
@@ -58,6 +75,9 @@ struct PassContext {
   std::unordered_set<uint64_t> settledRegions;
   std::optional<KnownGaps> knownGaps;
   Cached<ProgramAnalysis> analysis;  // see `analyse`
+
+  Freedoms freedoms;     // of the pass that runs, and of those directly before it
+  int wavesPerSimd = 0;  // from --waves-per-simd; 0 keeps the occupancy
 };
 
 /// Records what the passes must know about the input as it was written. Call it once, before any pass.
@@ -75,6 +95,8 @@ struct Pass {
   bool repeatsPipeline = false;
   /// For options that choose rules: the checker and the validator must see them too. May be null.
   void (*configure)(const PassOptions&, Policy&) = nullptr;
+  /// Empty unless it is a pass of the loop rewriter, which changes registers and blocks.
+  Freedoms freedoms{};
 };
 
 }  // namespace asmopt
