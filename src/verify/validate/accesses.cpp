@@ -60,6 +60,11 @@ bool LdsName::isApartFrom(const LdsName& other) const {
   return false;
 }
 
+bool areApart(const Instruction& one, const Instruction& other, bool inOnePass) {
+  return LdsName::of(one).isApartFrom(inOnePass ? LdsName::of(other)
+                                                : LdsName{{other.ldsBuffer, other.ldsClass.ever}});
+}
+
 void LatestAccesses::add(Accesses accesses, LdsName name, Mark mark) {
   Marks& ofName = byName_[name];
   accesses.forEach([&](Access access) {

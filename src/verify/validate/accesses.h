@@ -60,6 +60,9 @@ struct LdsName {
   auto operator<=>(const LdsName&) const = default;
 };
 
+/// Whether names or addresses prove that two accesses share no byte of LDS.
+bool areApart(const Instruction& one, const Instruction& other, bool inOnePass);
+
 /// Of the operations seen so far, the one of each kind that comes latest in the result.
 class LatestAccesses {
  public:

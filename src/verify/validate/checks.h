@@ -13,10 +13,10 @@ namespace asmopt::validator {
 /// Matches the two graphs, and the work in each node. Returns whether everything has a partner.
 bool pairInstructions(Pairing& pairing);
 
-/// Every instruction reads what the same writer left, and every node leaves the same registers.
 /// That the original's `LdsClass`es are true. The other checks rely on them.
 void checkLdsClaims(Pairing& pairing);
 
+/// Every instruction reads what the same writer left, and every node leaves the same registers.
 void checkValues(Pairing& pairing);
 
 /// Nothing crossed a fence, and memory accesses that may conflict kept their order.
@@ -35,6 +35,9 @@ void checkBanks(Pairing& pairing);
 void checkReuseHints(Pairing& pairing);
 
 void checkClauses(Pairing& pairing);
+
+/// The stale reuse hints and the malformed clauses of one program.
+std::vector<const Instruction*> findFaultyHints(const Outline& outline);
 
 /// No wait or hazard gap is new or shorter, and none is left that the run was to repair.
 void checkGaps(Pairing& pairing, std::span<const KernelFacts> kernels, const Policy& policy, Repairs repairs);

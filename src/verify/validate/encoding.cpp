@@ -151,6 +151,20 @@ void checkReuseHints(Pairing& pairing) {
   }
 }
 
+std::vector<const Instruction*> findFaultyHints(const Outline& outline) {
+  std::vector<const Instruction*> faulty;
+  for (const Node& node : outline.nodes)
+    for (uint32_t index = node.begin; index < node.end; ++index)
+      for (const Role role : {Role::MatrixA, Role::MatrixB})
+        if (hasHint(outline.workItem(index), role) && !reuseFault(outline, node, index, role).empty())
+          faulty.push_back(&outline.workItem(index));
+  for (const Instruction& clause : outline.program.items)
+    if (clause.is(Trait::Clause) && clause.isInstruction() &&
+        illegalClauseMember(membersOf(outline, clause)) != nullptr)
+      faulty.push_back(&clause);
+  return faulty;
+}
+
 void checkClauses(Pairing& pairing) {
   for (const Instruction& clause : pairing.after.program.items) {
     if (!clause.is(Trait::Clause) || !clause.isInstruction()) continue;

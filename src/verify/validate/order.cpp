@@ -6,64 +6,13 @@
 
 #include "ir/intent.h"
 #include "verify/validate/checks.h"
+#include "verify/validate/concerns.h"
 #include "verify/validate/queues.h"
 
 namespace asmopt::validator {
 namespace {
 
 using enum Access;
-
-constexpr Accesses kLoads{PlainLoad, CoherentLoad, GlobalSource};
-constexpr Accesses kHeldByBarrier = kLdsSide | Accesses{CoherentLoad, GlobalWrite, ScratchWrite, Barrier};
-constexpr Accesses kMemory = kLdsSide | kLoads | Accesses{GlobalWrite, ScratchRead, ScratchWrite};
-
-bool isFence(const Instruction& item) {
-  constexpr Traits kFences{Trait::Setreg,         Trait::Message,      Trait::Clock,
-                           Trait::Sleep,          Trait::SideEffect,   Trait::CacheInvalidate,
-                           Trait::CacheWriteback, Trait::CacheL1Flush, Trait::SetVskip,
-                           Trait::IndexOn,        Trait::IndexOff,     Trait::Gds};
-  if (isPartialBarrier(item) && !item.pinned) return false;
-  return !item.isInstruction() || item.pinned || item.inlineAsm || item.isAny(kFences) || item.endsBlock();
-}
-
-struct OrderRules {
-  bool loadsKeepToBarriers = false;
-  /// Otherwise an LDS access may pass a fill, and `checkPromises` objects if the original finishes it first.
-  bool accessesKeepBehindFills = false;
-};
-
-Concern concernOf(Accesses own, OrderRules rules) {
-  Concern concern;
-  const auto keepBehind = [&](Accesses later, Accesses earlier) {
-    if (own.hasAny(later)) concern.always |= earlier;
-  };
-  const auto keepOrder = [&](Accesses one, Accesses other) {
-    keepBehind(one, other);
-    keepBehind(other, one);
-  };
-  keepOrder({GlobalWrite}, kLoads | Accesses{GlobalWrite});
-  keepOrder({CoherentLoad}, {CoherentLoad});
-  keepOrder({ScratchWrite}, {ScratchRead, ScratchWrite});
-  keepOrder({Export}, {Export});
-  keepOrder({Priority}, kMemory | Accesses{Priority});
-  keepOrder({Barrier}, kHeldByBarrier);
-  if (rules.loadsKeepToBarriers) keepOrder({Barrier}, {PlainLoad});
-
-  if (own.has(Fill)) concern.inSameBuffer |= kLdsSide;
-  if (own.has(LdsWrite)) concern.inSameBuffer |= {LdsRead, LdsWrite, Drain};
-  if (own.hasAny({LdsRead, Drain})) concern.inSameBuffer.add(LdsWrite);
-  if (own.hasAny(kLdsSide) && rules.accessesKeepBehindFills) concern.inSameBuffer.add(Fill);
-  return concern;
-}
-
-/// An acquire holds back the data that follows it, a release the data before it, and flags each other.
-Concern handshakeConcernOf(Accesses own, const KernelFacts& facts) {
-  Concern concern;
-  if (own.hasAny(facts.flags)) concern.always |= facts.flags;
-  if (own.hasAny(facts.acquired)) concern.always |= facts.flags & kFlagReads;
-  if (own.hasAny(facts.flags & kFlagWrites)) concern.always |= facts.released;
-  return concern;
-}
 
 void rejectCrossing(Pairing& pairing, std::string_view rule, uint32_t later, uint32_t earlier,
                     std::string_view why) {
@@ -109,12 +58,12 @@ void checkAccesses(Pairing& pairing, const Node& node, OrderRules rules, const K
       const LatestAccesses::Mark mark = earlier.latest(concern, LdsName::of(item));
       return mark.when > pairing.toAfter[index] ? mark.operation : kNone;
     };
-    if (const uint32_t other = passed(concernOf(own, rules)); other != kNone) {
+    if (const uint32_t other = passed(orderConcernOf(own, rules)); other != kNone) {
       if ((own | accessesOf(pairing.before.workItem(other))).hasAny({Barrier, Priority}))
         return rejectCrossing(pairing, "barrier-order", index, other, "this access must stay on its side");
       return rejectCrossing(pairing, "memory-order", index, other, "both may touch the same bytes");
     }
-    if (const uint32_t other = passed(handshakeConcernOf(own, facts)); other != kNone)
+    if (const uint32_t other = passed(flagOrderConcernOf(own, facts)); other != kNone)
       return rejectCrossing(pairing, "memory-order", index, other,
                             "one of them may be an acquire or a release");
     earlier.add(own, LdsName::of(item), {pairing.toAfter[index], index});

@@ -13,56 +13,13 @@
 #include <utility>
 
 #include "verify/validate/checks.h"
+#include "verify/validate/concerns.h"
 #include "verify/validate/queues.h"
 
 namespace asmopt::validator {
 namespace {
 
 using enum Access;
-
-constexpr Accesses kSignals{GlobalWrite, CoherentLoad};
-constexpr Accesses kShared = kLdsSide | kSignals | Accesses{PlainLoad, CacheControl};
-
-/// LDS serves a wave's accesses in order, and so does vector memory within a workgroup if it has one counter.
-/// Between two queues, an acquire or a release needs its wait.
-Accesses handshakeConcernOf(const Instruction& item, Accesses own, const KernelFacts& facts, Target target) {
-  Accesses concern;
-  if (own.hasAny(facts.flags)) concern |= facts.flags;
-  if (own.hasAny(facts.acquired)) concern |= facts.flags & kFlagReads;
-  if (item.is(Trait::Ds)) concern = concern & kGlobalFlags;
-  if (!target.has(Feature::SplitCounters) && item.is(Trait::Vmem) && !item.is(Trait::Flat))
-    concern = concern & kLdsFlags;
-  if (own.hasAny(facts.flags & kFlagWrites)) concern |= facts.released & Accesses{PlainLoad};
-  return concern;
-}
-
-/// The operations whose completion an instruction may rely on.
-Concern concernOf(const Instruction& item, const Block& block, const KernelFacts& facts, Target target) {
-  if (item.kind == ItemKind::Opaque || (item.is(Trait::Jump) && block.returns) ||
-      item.isAny({Trait::Call, Trait::Message, Trait::Clock, Trait::SideEffect, Trait::Gds, Trait::Export}))
-    return {kShared | Accesses{ScratchRead, ScratchWrite}};
-  if (item.is(Trait::End)) return {{GlobalWrite, Fill}};
-  const Accesses own = accessesOf(item);
-  if (own.has(CacheControl)) return {kShared | Accesses{ScratchRead, ScratchWrite}};
-  if (own.has(GlobalWrite)) return {kShared};
-
-  Concern concern{handshakeConcernOf(item, own, facts, target)};
-  if (item.isAny({Trait::Load, Trait::Store})) concern.always.add(CacheControl);
-  if (own.has(Barrier)) {
-    concern.always = kShared;
-    if (!facts.barrierReachesStore && !block.inSubroutine) concern.always.remove(PlainLoad);
-  }
-  if (own.has(LdsWrite) && item.is(Trait::Atomic)) {
-    concern.always = kShared;
-    concern.always.remove(Fill);
-  }
-  if (own.hasAny({LdsRead, LdsWrite})) concern.inSameBuffer |= {Fill, Drain};
-  if (own.has(Fill)) concern.inSameBuffer |= {LdsRead, LdsWrite, Drain};
-  if (own.has(Fill) && !target.has(Feature::OrderedFills)) concern.inSameBuffer.add(Fill);
-  if (own.hasAny({LdsWrite, Fill})) concern.always |= kSignals;
-  if (own.hasAny({PlainLoad, CoherentLoad})) concern.always |= kSignals;
-  return concern;
-}
 
 /// An operation that is in flight in the result.
 struct Pending {
@@ -185,7 +142,7 @@ class PromiseCheck {
     NodeState& state = states_[index].emplace(
         NodeState{QueueHistory(before, node), QueueHistory(pairing_.after, pairing_.after.nodes[index]), {}});
     for (uint32_t work = node.begin; work < node.end; ++work) {
-      Concern concern = concernOf(before.workItem(work), block, kernels_[block.function], target());
+      Concern concern = promiseConcernOf(before.workItem(work), block, kernels_[block.function], target());
       if (!before.opaqueWork.empty()) concern.always.add(Unseen);
       if (!concern.always.empty() || !concern.inSameBuffer.empty()) state.anchors.push_back({work, concern});
     }

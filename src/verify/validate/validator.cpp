@@ -6,6 +6,7 @@
 
 #include "analysis/memory/lds_facts.h"
 #include "ir/editor.h"
+#include "verify/validate/by_value/lockstep.h"
 #include "verify/validate/checks.h"
 
 namespace asmopt {
@@ -46,6 +47,34 @@ std::vector<Finding> validate(const Program& original, const Program& result, co
     checkGaps(pairing, kernels, policy, repairs);
   }
   return pairing.takeFindings();
+}
+
+std::vector<Finding> validateValues(const Program& original, const Program& result, const Policy& policy,
+                                    bool keepsOccupancy) {
+  using namespace validator;
+  const std::optional<Program> proved = withLdsClasses(original);
+  const std::optional<Program> provedResult = withLdsClasses(result);
+  Pairing pairing(proved ? *proved : original, provedResult ? *provedResult : result);
+  pairing.toAfter.resize(pairing.before.work.size());  // no work has a partner here
+  if (proved) checkLdsClaims(pairing);
+  compareKernels(pairing);
+  checkSettings(pairing, keepsOccupancy);
+  checkPaddingAlone(pairing, policy);
+  return pairing.takeFindings();
+}
+
+std::vector<Finding> validateAnyChange(const Program& original, const Program& result, const Policy& policy) {
+  std::vector<Finding> findings = validate(original, result, policy);
+  const auto isAboutPlaces = [](const Finding& finding) {
+    return finding.rule == "same-instructions" || finding.rule == "same-graph" ||
+           finding.rule == "same-values";
+  };
+  if (original.target.chip != result.target.chip || findings.empty() || !isAboutPlaces(findings.front()))
+    return findings;
+  std::vector<Finding> byValue = validateValues(original, result, policy, false);
+  if (byValue.empty()) return byValue;
+  findings.push_back(std::move(byValue.front()));
+  return findings;
 }
 
 }  // namespace asmopt

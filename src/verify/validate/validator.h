@@ -20,4 +20,12 @@ struct Repairs {
 std::vector<Finding> validate(const Program& original, const Program& result, const Policy& policy,
                               Repairs repairs = {});
 
+/// The same for a result with other registers, copies, blocks or trips. It compares what the two compute.
+/// With `keepsOccupancy`, no fewer workgroups may fit a compute unit.
+std::vector<Finding> validateValues(const Program& original, const Program& result, const Policy& policy,
+                                    bool keepsOccupancy);
+
+/// Tries `validate`, and `validateValues` if the two do not have the same instructions on the same registers.
+std::vector<Finding> validateAnyChange(const Program& original, const Program& result, const Policy& policy);
+
 }  // namespace asmopt

@@ -1,0 +1,84 @@
+// Runs one program on terms instead of numbers.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "ir/fields.h"
+#include "verify/validate/by_value/terms.h"
+#include "verify/validate/outline.h"
+
+namespace asmopt::validator {
+
+/// Whether the item does more than compute its results from its sources.
+bool hasEffect(Instruction item);
+
+/// Numbers the registers and spill slots that two kernels name.
+class Cells {
+ public:
+  Cells(std::span<const Instruction> one, std::span<const Instruction> other);
+
+  [[nodiscard]] size_t count() const { return registers_.size() + slots_; }
+  [[nodiscard]] size_t ofRegister(Reg unit) const { return indices_[unit]; }
+  [[nodiscard]] size_t ofSlot(size_t slot) const { return registers_.size() + slot; }
+  [[nodiscard]] bool isVector(size_t cell) const {
+    return cell >= registers_.size() || registers_[cell] < reg::kSgpr0;
+  }
+  /// Whether the instruction only copies to or from a spill slot of the first kernel.
+  [[nodiscard]] bool isSpill(const Instruction& item) const;
+
+ private:
+  std::vector<Reg> registers_;
+  std::vector<size_t> indices_;
+  size_t slots_ = 0;
+};
+
+class Machine {
+ public:
+  /// Is told of each effect and what it is given. It returns a name for what the effect gives back.
+  using Effects = std::function<Term(const Instruction&, Term call)>;
+
+  Machine(const Outline& outline, const Cells& cells, Terms& terms);
+
+  /// Two terms for each cell: what the lanes hold that `exec` has, and what the others hold.
+  void use(std::span<Term> state) { state_ = state; }
+  void run(const Instruction& item, const Effects& effects);
+  /// What a conditional branch tests, whichever way round.
+  Term conditionOf(const Instruction& branch);
+  /// In all lanes.
+  Term wholeOf(size_t cell, const Instruction& place);
+
+ private:
+  struct Write {
+    size_t cell;
+    Term term;
+  };
+
+  [[nodiscard]] bool execIsWhole(const Instruction& item) const {
+    return execIsWhole_[outline_.positionOf(item)];
+  }
+  Term read(Reg unit, const Instruction& item);
+  Term execAt(const Instruction& item);
+  bool runCopy(const Fields& half, std::span<const RegRange> registers);
+  bool runPlain(const Instruction& item, const Fields& half, std::span<const RegRange> registers);
+  bool runPacked(const Instruction& item, std::span<const RegRange> registers);
+  void runSpill(const Instruction& item);
+  void runAny(const Instruction& item, const Effects& effects);
+  bool addSource(const Instruction& item, SpelledOperand operand, const Slot& slot,
+                 std::vector<Term>& sources);
+  Term applyPlain(const Instruction& item, std::string_view mnemonic, uint64_t modifiers,
+                  std::vector<Term> sources);
+  void commit(const Instruction& item);
+
+  const Outline& outline_;
+  const Cells& cells_;
+  Terms& terms_;
+  std::vector<bool> execIsWhole_;
+  std::array<std::optional<Term>, 2> wholeExec_;
+  std::span<Term> state_;
+  std::vector<Write> writes_;
+};
+
+}  // namespace asmopt::validator
