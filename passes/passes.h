@@ -12,6 +12,14 @@ extern const Pass kInsertNopsPass;
 extern const Pass kSchedulePass;
 extern const Pass kSlotSchedulePass;
 extern const Pass kRelaxPass;
+extern const Pass kRemoveCopiesPass;
+extern const Pass kRestoreSpillsPass;
+extern const Pass kHoistInvariantsPass;
+extern const Pass kRemoveDeadCodePass;
+extern const Pass kSplitPackedPass;
+extern const Pass kPairDualIssuePass;
+extern const Pass kReassignRegistersPass;
+extern const Pass kPipelineLoopsPass;
 extern const Pass kReuseHintsPass;
 extern const Pass kShowQueuesPass;
 

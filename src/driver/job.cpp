@@ -99,17 +99,13 @@ class Job {
     if (options_.report != ReportFormat::None) job_.builder.setLoops({job_.loopsOf(program)});
   }
 
-  /// The validator compares code, so an `.exchange` on either side stands for its expansion.
-  std::vector<Finding> validateExpanded(Program before, Program after, Repairs repairs) {
-    for (Program* program : {&before, &after}) {
-      if (program->exchanges.empty()) continue;
-      PassContext context{job_.plan.policy, job_.timings};
-      Editor editor(*program);
-      kExchangePass.run(editor, defaultStep(kExchangePass).options, context);
-    }
-    std::vector<Finding> findings = validate(before, after, job_.plan.policy, repairs);
-    result_.timer.finished("validate");
-    return findings;
+  /// The validator compares code, so an `.exchange` stands for its expansion.
+  Program expanded(Program program) {
+    if (program.exchanges.empty()) return program;
+    PassContext context{job_.plan.policy, job_.timings};
+    Editor editor(program);
+    kExchangePass.run(editor, defaultStep(kExchangePass).options, context);
+    return program;
   }
 
   void compare(Program edited) {
@@ -118,25 +114,37 @@ class Job {
     Program reference = readProgram(asText(readWholeFile(files_.reference), name, referenceObject), name);
     if (options_.report != ReportFormat::None)
       job_.builder.setLoops({job_.loopsOf(reference), job_.loopsOf(edited)});
-    report_.findings = validateExpanded(std::move(reference), std::move(edited), {});
+    report_.findings =
+        validateAnyChange(expanded(std::move(reference)), expanded(std::move(edited)), job_.plan.policy);
+    result_.timer.finished("validate");
     report_.outcome = report_.findings.empty() ? Outcome::Equivalent : Outcome::NotEquivalent;
     if (!report_.findings.empty()) result_.status = ExitStatus::Found;
   }
 
   std::vector<Finding> faultsOf(const std::string& text, Program input) {
-    Program output;
-    try {
-      output = parse(text, report_.file);
-    } catch (const InputError& error) {
-      return {
-          {Severity::Error, "", error.where(), fmt::format("the result does not parse: {}", error.what())}};
-    }
-    result_.timer.finished("parse result");
+    const Policy& policy = job_.plan.policy;
     // The validator sees no selection, so it would take a gap outside of it for one that we missed.
     const bool repairsAll = job_.selection.choosesAll();
-    return validateExpanded(std::move(input), std::move(output),
-                            {.waits = repairsAll && job_.runs(kInsertWaitsPass),
-                             .nops = repairsAll && job_.runs(kInsertNopsPass)});
+    const Repairs repairs{.waits = repairsAll && job_.runs(kInsertWaitsPass),
+                          .nops = repairsAll && job_.runs(kInsertNopsPass)};
+    Program before = expanded(std::move(input));
+    for (size_t step = 0; step <= job_.waypoints.size(); ++step) {
+      Program after;
+      try {
+        after = expanded(parse(step < job_.waypoints.size() ? job_.waypoints[step] : text, report_.file));
+      } catch (const InputError& error) {
+        return {
+            {Severity::Error, "", error.where(), fmt::format("the result does not parse: {}", error.what())}};
+      }
+      result_.timer.finished("parse result");
+      std::vector<Finding> faults = step % 2 == 0
+                                        ? validate(before, after, policy, repairs)
+                                        : validateValues(before, after, policy, options_.wavesPerSimd == 0);
+      result_.timer.finished("validate");
+      if (!faults.empty()) return faults;
+      before = std::move(after);
+    }
+    return {};
   }
 
   void optimize(Program input) {
@@ -145,6 +153,7 @@ class Job {
     const auto assembler = form == OutputForm::Text ? object::AssemblerSetup{}
                                                     : assemblerSetupFor(input, report_.file, options_.parse);
     std::string text = optimizeProgram(job_, input);
+    result_.changedRegisters = !job_.waypoints.empty();
     const bool usesOutside = readsFromOutside(input, options_.parse);
     const bool needsRecord = !files_.expected.empty() && (usesOutside || testsForSymbols(input));
     report_.textChanged = text != textOf(input);

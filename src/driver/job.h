@@ -19,8 +19,9 @@ struct JobResult {
   std::string input;  // its name in a baseline
   FileReport report;
   ExitStatus status = ExitStatus::Done;
-  std::string assembly;  // if it is for standard output
-  std::string rejected;  // the text that the validator refused
+  std::string assembly;           // if it is for standard output
+  bool changedRegisters = false;  // or blocks
+  std::string rejected;           // the text that the validator refused
   std::string diff;
   std::string trace;   // from --print-after and its like
   std::string remark;  // for the end of the summary

@@ -49,6 +49,9 @@ struct JobState {
   ReportBuilder builder;
   TimingProfiles timings;
   Samples samples;
+  /// The text before and after each change of registers or blocks. Each step from the input through these to
+  /// the result is validated by itself.
+  std::vector<std::string> waypoints;
 };
 
 }  // namespace asmopt

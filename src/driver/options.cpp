@@ -134,6 +134,16 @@ constexpr OptionSpec kOptimizing[] = {
     {"search-budget", "", "N",
      "The steps that the scheduler may search, in thousands. Default: set by the level.", InConfig::Value,
      setText<&Options::searchBudget>},
+    {"keep-registers", "", "",
+     "At -O3, give no value another register: only pipeline loops and split instructions.", InConfig::Value,
+     setFlag<&Options::keepRegisters>},
+    {"waves-per-simd", "", "N",
+     "At -O3, let a kernel take as many registers as leave room for N waves on a SIMD. Default: no fewer "
+     "workgroups fit a compute unit than before.",
+     InConfig::Value,
+     [](Options& o, Text v) {
+       o.wavesPerSimd = static_cast<int>(parseBoundedNumber(v, 1, 16, "--waves-per-simd"));
+     }},
     {"scheduler", "", "list|slot", "slot runs slot-schedule in place of schedule. Default: list.",
      InConfig::Value, [](Options& o, Text v) { o.slotScheduler = v == "slot"; }},
     {"expert-mode", "", "", "Switch kernels to expert scheduling mode and add the waits it needs.",

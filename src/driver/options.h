@@ -42,6 +42,8 @@ struct Options {
   int level = 2;
   std::optional<std::string> passes;
   std::optional<std::string> searchBudget;
+  bool keepRegisters = false;
+  int wavesPerSimd = 0;
   bool slotScheduler = false;
   bool expertMode = false;
   bool showQueues = false;

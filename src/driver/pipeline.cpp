@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "driver/words.h"
 
@@ -13,18 +14,23 @@ namespace asmopt {
 namespace {
 
 constexpr const Pass* kPasses[] = {
-    &kExchangePass,     &kExpertModePass, &kInsertWaitsPass, &kInsertNopsPass, &kSchedulePass,
-    &kSlotSchedulePass, &kRelaxPass,      &kReuseHintsPass,  &kShowQueuesPass,
+    &kExchangePass,      &kExpertModePass,        &kInsertWaitsPass,    &kInsertNopsPass,
+    &kSchedulePass,      &kSlotSchedulePass,      &kRelaxPass,          &kRemoveCopiesPass,
+    &kRestoreSpillsPass, &kHoistInvariantsPass,   &kRemoveDeadCodePass, &kSplitPackedPass,
+    &kPairDualIssuePass, &kReassignRegistersPass, &kPipelineLoopsPass,  &kReuseHintsPass,
+    &kShowQueuesPass,
 };
 
 // `exchange` makes code that the rest must pad. Waits come before nops, because a wait is itself a wait
 // state. A scheduler must beat correct code, so it follows both. `relax` takes out what the new order does
-// not need, and reuse hints hold only for the final order.
+// not need. Other registers must beat the best order, and reuse hints hold only for the final one.
 constexpr std::string_view kLevels[] = {
     "",
     "exchange,insert-waits,insert-nops",
     "exchange,insert-waits,insert-nops,schedule,relax,reuse-hints",
-    "exchange,insert-waits,insert-nops,schedule(effort=3),relax,reuse-hints",
+    "exchange,insert-waits,insert-nops,schedule(effort=3,budget=6000),relax,remove-dead-code,remove-copies,"
+    "restore-spills,hoist-invariants,split-packed,pair-dual-issue,reassign-registers,pipeline-loops,reuse-"
+    "hints",
 };
 
 const Pass& findPass(std::string_view name) {
@@ -115,12 +121,19 @@ Pipeline parsePipeline(std::string_view text) {
 Pipeline choosePipeline(const Options& options) {
   Pipeline pipeline = parsePipeline(options.passes ? *options.passes : pipelineOfLevel(options.level));
   for (Step& step : pipeline) {
+    // A step of the loop rewriter's search takes longer than one of the scheduler's.
+    constexpr int64_t kLoopStepCost = 15;
+    if (options.searchBudget && !step.pass->freedoms.empty())
+      step.options["budget"] = std::max<int64_t>(
+          parseBoundedNumber(*options.searchBudget, 0, INT32_MAX, "--search-budget") / kLoopStepCost, 1);
     if (step.pass != &kSchedulePass) continue;
     if (options.slotScheduler)
       step = defaultStep(kSlotSchedulePass);
     else if (options.searchBudget)
       applySetting(step, "budget=" + *options.searchBudget);
   }
+  if (options.keepRegisters)
+    std::erase_if(pipeline, [](const Step& step) { return step.pass->freedoms.hasAny(kRenaming); });
   if (options.expertMode) addExpertMode(pipeline);
   if (options.showQueues && findStep(pipeline, kShowQueuesPass) == pipeline.end())
     pipeline.push_back(defaultStep(kShowQueuesPass));
@@ -151,7 +164,15 @@ std::string describePipeline(const Pipeline& pipeline) {
 bool runPipeline(const Pipeline& pipeline, Editor editor, PassContext& context, const PassHooks& hooks) {
   for (int round = 1; round <= kMostRounds; ++round) {
     bool again = false;
+    Freedoms granted;
     for (const Step& step : pipeline) {
+      granted |= step.pass->freedoms;
+      const bool sharesSearch =
+          !granted.empty() && &step != &pipeline.back() && !(&step + 1)->pass->freedoms.empty();
+      if (sharesSearch) continue;
+      context.freedoms = std::exchange(granted, {});
+      // That search is long, so it waits until the passes before it have settled.
+      if (again && !context.freedoms.empty()) continue;
       if (hooks.before) hooks.before(*step.pass, round);
       const bool changed = step.pass->run(editor, step.options, context);
       if (hooks.after) hooks.after(*step.pass, round, changed);

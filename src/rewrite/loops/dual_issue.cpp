@@ -1,0 +1,86 @@
+#include "rewrite/loops/dual_issue.h"
+
+#include "ir/spelling.h"
+#include "isa/constants.h"
+#include "isa/relatives.h"
+
+namespace asmopt::loops {
+namespace {
+
+constexpr size_t kWindow = 12;
+constexpr size_t kSettled = 5;  // lines after which a result no longer stalls its reader
+
+bool writesWhatIsUsed(const Instruction& writer, const Instruction& other) {
+  return std::ranges::any_of(writer.operands(), [&other](const Operand& operand) {
+    return operand.written && (other.reads(operand.regs) || other.writes(operand.regs));
+  });
+}
+
+/// Nothing unless the instruction can be a half in the 96-bit encoding, whose rules are the simpler.
+std::optional<Spelling> asHalf(const Instruction& item, Chip chip) {
+  constexpr Encodings kPlain{Encoding::E32, Encoding::E64};
+  if (!item.is(Trait::Valu) || !kPlain.has(item.fields->form->encoding) || !item.fields->modifiers.empty())
+    return std::nullopt;
+  Spelling half = spellingsOf(item).front();
+  half.opcode = findBareOpcode(chip, asDual(half.opcode->mnemonic));
+  half.encodings = {};
+  const bool takesNeg = item.opcode->mnemonic.ends_with("f32");
+  const auto fits = [takesNeg](const SpelledOperand& operand) {
+    if (operand.kind == SpelledOperand::Kind::Integer)
+      return isInlineInteger(operand.value) && operand.decorations.empty();
+    return operand.kind == SpelledOperand::Kind::Register &&
+           (operand.regs.isVector() || operand.regs.file() == RegFile::Sgpr) &&
+           (operand.decorations.empty() ||
+            (takesNeg && operand.decorations == EnumSet<Decoration>{Decoration::Neg}));
+  };
+  if (half.opcode == nullptr || !std::ranges::all_of(half.operands(), fits)) return std::nullopt;
+  return half;
+}
+
+/// CDNA5 7.8: sources in one position are one register or differ modulo 4. Both halves share the bank
+/// setting.
+bool fitTogether(const Spelling& x, const Spelling& y) {
+  for (size_t index = 0; index < std::min(x.operandCount, y.operandCount); ++index) {
+    const RegRange left = x.operands()[index].regs;
+    const RegRange right = y.operands()[index].regs;
+    if (left.count == 0 || right.count == 0 || !left.isVector() || !right.isVector()) continue;
+    if (left.first / kVgprsPerBank != right.first / kVgprsPerBank) return false;
+    if (index > 0 && left != right && left.first % 4 == right.first % 4) return false;
+  }
+  return true;
+}
+
+bool mayMoveUp(const Lines& lines, size_t from, size_t to) {
+  const Instruction& moved = lines[from].item;
+  for (size_t at = to - std::min(to, kSettled); at < from; ++at)
+    if (writesWhatIsUsed(lines[at].item, moved) || (at >= to && writesWhatIsUsed(moved, lines[at].item)))
+      return false;
+  return true;
+}
+
+}  // namespace
+
+void formPairs(Editor& editor, const TripGraph& graph, Lines& lines) {
+  const Chip chip = graph.target.chip;
+  const auto isFree = [&](size_t at) {
+    return !graph.nodes[lines[at].node].inSpan && lines[at].item.isInstruction();
+  };
+  for (size_t first = 0; first < lines.size(); ++first) {
+    const std::optional<Spelling> x = isFree(first) ? asHalf(lines[first].item, chip) : std::nullopt;
+    for (size_t second = first + 1; x && second < std::min(first + kWindow, lines.size()) && isFree(second);
+         ++second) {
+      const std::optional<Spelling> y = asHalf(lines[second].item, chip);
+      if (!y || !fitTogether(*x, *y) || !mayMoveUp(lines, second, first)) continue;
+      std::optional<Instruction> pair = editor.build(std::array{*x, *y});
+      if (!pair) continue;
+      pair->id = lines[first].item.id;
+      pair->statement = lines[first].item.statement;
+      pair->mode = lines[first].item.mode;
+      lines[first] = {*pair, lines[first].node, lines[second].node};
+      lines.erase(lines.begin() + static_cast<ptrdiff_t>(second));
+      break;
+    }
+  }
+}
+
+}  // namespace asmopt::loops

@@ -1,0 +1,272 @@
+// Lifting. One walk names each word that the trip writes. A word that is read before that is the last one
+// written to its place, a trip earlier, or else the same in every trip.
+#include "rewrite/loops/loop_body.h"
+
+#include "analysis/flow/exec_mask.h"
+#include "ir/fields.h"
+#include "rewrite/loops/groups.h"
+#include "rewrite/loops/memory_order.h"
+#include "rewrite/loops/parts.h"
+
+namespace asmopt::loops {
+namespace {
+
+constexpr RegFiles kVectorFiles{RegFile::Vgpr, RegFile::Agpr};
+
+/// What an operand asks of its registers.
+struct Needs {
+  RegFiles files;
+  int alignment = 1;
+  int end = reg::kCount;  // all its numbers are below this
+  bool sharesFile = false;
+};
+
+RegFiles vectorFilesOf(const Slot& slot) {
+  return (slot.kinds.has(OperandKind::Vgpr) ? RegFiles{RegFile::Vgpr} : RegFiles{}) |
+         (slot.kinds.has(OperandKind::Agpr) ? RegFiles{RegFile::Agpr} : RegFiles{});
+}
+
+/// `spelled` counts the operands in the text.
+Needs needsOfVector(const Instruction& item, const Operand& operand, size_t spelled, Target target) {
+  const Form& form = *item.fields->form;
+  // Where the text leaves out vcc, the slots do not count as the operands do; those take only VGPRs.
+  const bool isExact = spelled < form.slots.size() && item.fields->operands.size() + 1 >= form.slots.size() &&
+                       (!item.is(Trait::Valu) || item.fields->operands.size() == form.slots.size());
+  Needs needs{{operand.regs.file()}};
+  if (isExact && target.has(Feature::UnifiedRegisterFile)) {
+    for (const Form& other : form.opcode->forms)
+      if (other.encoding == form.encoding && other.slots.size() == form.slots.size())
+        needs.files |= vectorFilesOf(other.slots[spelled]);
+    needs.sharesFile = needs.files != vectorFilesOf(form.slots[spelled]);
+  }
+  const bool isTuple = operand.regs.count > 1 && operand.regs.first % 2 == 0;
+  needs.alignment = (isExact ? form.slots[spelled].even : isTuple) ? 2 : 1;
+  if (target.has(Feature::VgprBanks) && operand.bank == BankField::None) needs.end = kVgprsPerBank;
+  if (operand.half != RegHalf::Both) needs.end = kVgprsPerBank / 2;
+  return needs;
+}
+
+class Lifter {
+ public:
+  Lifter(Editor& editor, const LoopSite& site, Freedoms freedoms)
+      : editor_(editor), site_(site), freedoms_(freedoms), target_(editor.program().target) {}
+
+  std::optional<LoopBody> run() {
+    for (uint32_t line = 0; line < site_.body.size(); ++line) splitLine(line);
+    body_.code = code_;
+    body_.ports.resize(code_->ops.size());
+    body_.fates.resize(code_->ops.size());
+    for (uint32_t op = 0; op < body_.size(); ++op) nameResults(op);
+    for (uint32_t first = 0, end = 0; first < body_.size(); first = end) {
+      // The parts of a line all read before any writes.
+      for (; end < body_.size() && body_.op(end).line == body_.op(first).line; ++end) nameSources(end);
+      for (uint32_t op = first; op < end; ++op)
+        for (const Port& port : body_.ports[op])
+          for (const uint32_t value : port.writes) current_[body_.values[value].home] = value;
+    }
+    for (Place place = 0; place < kPlaces; ++place) {
+      const bool isLive =
+          place < kFirstSpillSlot ? site_.liveOut[place] && exists(place) : last_[place] != kNone;
+      if (isLive) body_.exits.push_back({place, read(place)});
+    }
+    if (!formGroups()) return std::nullopt;
+    code_->memoryOrder = findMemoryOrder(code_->ops, site_, target_);
+    return std::move(body_);
+  }
+
+ private:
+  [[nodiscard]] bool exists(Reg unit) const {
+    const ChipInfo& chip = target_.info();
+    const int vgprs = target_.has(Feature::VgprBanks) ? chip.vgprs.perWave : chip.vgprs.named;
+    return unit < vgprs || (unit >= reg::kAgpr0 && unit < reg::kAgpr0 + chip.agprs) || unit >= reg::kSgpr0;
+  }
+
+  void splitLine(uint32_t line) {
+    const Instruction& item = site_.body[line];
+    const auto span = std::ranges::find_if(
+        site_.spans, [line](const Span& each) { return each.first <= line && line <= each.last; });
+    const Op whole{&item, &item, line,
+                   span == site_.spans.end() ? kNone : static_cast<uint32_t>(span - site_.spans.begin()),
+                   span != site_.spans.end() && span->isRare};
+    if (whole.span != kNone || !item.isInstruction()) return addOp(whole, {});
+    if (freedoms_.has(Freedom::RestoreSpills) && site_.hasSpillSlots && !spillCopiesOf(item).empty())
+      return addOp(whole, spillCopiesOf(item));
+    std::vector<Instruction> parts =
+        freedoms_.has(Freedom::PairDual) ? splitPair(editor_, item) : std::vector<Instruction>();
+    if (parts.empty() && freedoms_.has(Freedom::SplitPacked) && target_.has(Feature::PackedF32WaitsForMatrix))
+      parts = splitPacked(editor_, item);
+    const auto copiesIn = [&](const Instruction& part) {
+      return freedoms_.has(Freedom::RemoveCopies) ? copiesOf(part) : std::vector<WordCopy>();
+    };
+    if (parts.empty()) return addOp(whole, copiesIn(item));
+    for (const Instruction& part : parts)
+      addOp({&code_->parts.emplace_back(part), &item, line}, copiesIn(part));
+  }
+
+  void addOp(Op op, const std::vector<WordCopy>& copies) {
+    if (copies.empty()) {
+      code_->ops.push_back(op);
+      copies_.emplace_back();
+    }
+    for (const WordCopy copy : copies) {
+      const RegRange any{isVector(copy.to) ? reg::kVgpr0 : reg::kSgpr0, 1};
+      // It stands in for the copy in estimates, until the registers are known.
+      op.item = &code_->parts.emplace_back(
+          editor_.build(isVector(copy.to) ? "v_mov_b32" : "s_mov_b32", {any, any}));
+      op.isCopy = true;
+      code_->ops.push_back(op);
+      copies_.push_back(copy);
+    }
+  }
+
+  static bool isVector(Place place) { return place < reg::kSgpr0 || place >= kFirstSpillSlot; }
+
+  uint32_t newValue(uint32_t op, Place home) {
+    Group group{.width = 1, .files = home >= kFirstSpillSlot ? kVectorFiles : RegFiles{fileOf(home)}};
+    if (isVector(home) && target_.has(Feature::UnifiedRegisterFile)) group.files = kVectorFiles;
+    if (target_.info().agprs == 0 && isVector(home)) group.files = {RegFile::Vgpr};
+    group.pinned = !isAssignable(home, target_) || !freedoms_.hasAny(kRenaming);
+    body_.values.push_back(
+        {op, home, op == kNone ? home : kNowhere, static_cast<uint32_t>(body_.groups.size())});
+    body_.groups.push_back(group);
+    return static_cast<uint32_t>(body_.values.size() - 1);
+  }
+
+  /// A span leaves `exec` as it found it, so nothing outside depends on what it does to it.
+  [[nodiscard]] static bool isHidden(const Operand& operand) { return kExec.contains(operand.regs); }
+
+  void nameResults(uint32_t op) {
+    std::vector<Port>& ports = body_.ports[op];
+    const auto write = [&](Port& port, Place place) {
+      port.writes.push_back(last_[place] = newValue(op, place));
+    };
+    if (body_.op(op).isCopy) {
+      ports.resize(2);
+      return write(ports.front(), copies_[op].to);
+    }
+    for (const Operand& operand : body_.op(op).item->operands()) {
+      Port& port = ports.emplace_back();
+      for (Reg unit = operand.regs.first; operand.written && !isHidden(operand) && unit < operand.regs.end();
+           ++unit)
+        write(port, unit);
+    }
+  }
+
+  Ref read(Place place) {
+    if (current_[place] != kNone) return {current_[place]};
+    if (last_[place] == kNone) return {current_[place] = newValue(kNone, place)};
+    body_.values[last_[place]].entry = place;
+    return {last_[place], 1};
+  }
+
+  void nameSources(uint32_t index) {
+    const Op& op = body_.op(index);
+    if (op.isCopy) return body_.ports[index].back().reads.push_back(read(copies_[index].from));
+    for (size_t at = 0; at < op.item->operandCount; ++at) {
+      const Operand& operand = op.item->operands()[at];
+      if (!operand.read && !isHidden(operand) && !keepsOld(op, operand)) continue;
+      for (Reg unit = operand.regs.first; unit < operand.regs.end(); ++unit)
+        body_.ports[index][at].reads.push_back(read(unit));
+    }
+  }
+
+  /// In a span, a write may not happen, or not in every lane. That matters if later code reads the register,
+  /// or if the span itself is not one straight piece.
+  [[nodiscard]] bool keepsOld(const Op& op, const Operand& operand) const {
+    if (op.span == kNone || !operand.written) return false;
+    const Span& span = site_.spans[op.span];
+    if (op.line == span.first && !operand.regs.isVector()) return false;
+    for (Reg unit = operand.regs.first; unit < operand.regs.end(); ++unit)
+      if (span.liveAfter[unit] || span.liveWithin[unit]) return true;
+    return false;
+  }
+
+  bool tieOperand(const Port& port) {
+    const uint32_t first = port.firstValue();
+    bool fits = true;
+    for (int word = 0; word < port.width(); ++word) {
+      const auto at = static_cast<size_t>(word);
+      if (!port.reads.empty()) fits = fits && placeAt(first, word, port.reads[at].value);
+      if (!port.writes.empty()) fits = fits && placeAt(first, word, port.writes[at]);
+    }
+    return fits;
+  }
+
+  /// Puts `value` so many slots after `first`.
+  bool placeAt(uint32_t first, int distance, uint32_t value) {
+    Value anchor = body_.values[first];
+    anchor.offset += distance;
+    anchor.home = static_cast<Place>(anchor.home + distance);
+    body_.values.push_back(anchor);
+    const bool fits = shareSlot(body_, static_cast<uint32_t>(body_.values.size() - 1), value);
+    body_.values.pop_back();
+    return fits;
+  }
+
+  void constrain(uint32_t index) {
+    const Instruction& item = *body_.op(index).item;
+    const std::vector<RegRange> spelled =
+        item.isInstruction() ? spelledRegisters(item) : std::vector<RegRange>();
+    auto next = spelled.begin();
+    for (size_t at = 0; at < item.operandCount; ++at) {
+      const Operand& operand = item.operands()[at];
+      Port& port = body_.ports[index][at];
+      const auto found = std::find(next, spelled.end(), operand.regs);
+      if (found == spelled.end()) continue;
+      next = found + 1;
+      const Needs needs =
+          operand.regs.isVector()
+              ? needsOfVector(item, operand, static_cast<size_t>(found - spelled.begin()), target_)
+              : Needs{{operand.regs.file()}, std::min<int>(std::bit_ceil(operand.regs.count), 4)};
+      const Value& value = body_.values[port.firstValue()];
+      Group& group = body_.groups[value.group];
+      port.sharesFile = needs.sharesFile;
+      // The halves of a pair must keep their places in the register file's banks.
+      group.pinned |= item.is(Trait::Dual);
+      if (group.pinned) continue;
+      group.files = group.files & needs.files;
+      group.limit = std::min(group.limit, needs.end - port.width() - value.offset);
+      if (needs.alignment <= group.alignment) continue;
+      group.alignment = needs.alignment;
+      group.phase = (needs.alignment - value.offset % needs.alignment) % needs.alignment;
+    }
+  }
+
+  bool formGroups() {
+    for (const std::vector<Port>& ports : body_.ports)
+      if (!std::ranges::all_of(ports, [this](const Port& port) { return tieOperand(port); })) return false;
+    for (uint32_t op = 0; op < body_.size(); ++op)
+      if (!body_.op(op).isCopy) constrain(op);
+    // All that a pinned register holds takes turns in it, and that can pin more.
+    for (bool joined = true; std::exchange(joined, false);) {
+      for (uint32_t value = 0; value < body_.values.size(); ++value) {
+        const Value& own = body_.values[value];
+        const uint32_t last = last_[own.home];
+        if (last == kNone || own.group == body_.values[last].group ||
+            !(body_.groups[own.group].pinned || body_.groups[body_.values[last].group].pinned))
+          continue;
+        if (!shareSlot(body_, last, value)) return false;
+        joined = true;
+      }
+    }
+    return true;
+  }
+
+  Editor& editor_;
+  const LoopSite& site_;
+  Freedoms freedoms_;
+  Target target_;
+  std::shared_ptr<LoopCode> code_ = std::make_shared<LoopCode>();
+  std::vector<WordCopy> copies_;  // by operation
+  LoopBody body_;
+  std::vector<uint32_t> last_ = std::vector<uint32_t>(kPlaces, kNone);  // the last value that a trip writes
+  std::vector<uint32_t> current_ = std::vector<uint32_t>(kPlaces, kNone);  // the latest so far
+};
+
+}  // namespace
+
+std::optional<LoopBody> liftLoop(Editor& editor, const LoopSite& site, Freedoms freedoms) {
+  return Lifter(editor, site, freedoms).run();
+}
+
+}  // namespace asmopt::loops

@@ -1,0 +1,111 @@
+// One trip of a loop as a graph of values, free of the registers that it was written with.
+//
+// A value is one word that an operation computes, or that the loop finds at its entry. Operands that are
+// wider than a word tie their values into a group, which gets adjacent registers. Each place in a group is a
+// slot. The values of one slot take turns in it, so no value outlives a trip.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "ir/editor.h"
+#include "rewrite/loops/loop_site.h"
+#include "rewrite/pass.h"
+
+namespace asmopt::loops {
+
+/// A register, or from `kFirstSpillSlot` on a word of scratch.
+using Place = uint16_t;
+constexpr Place kFirstSpillSlot = reg::kCount;
+constexpr Place kPlaces = kFirstSpillSlot + 1024;
+constexpr Place kNowhere = UINT16_MAX;
+
+struct Ref {
+  uint32_t value = kNone;
+  uint8_t tripsAgo = 0;
+
+  bool operator==(const Ref&) const = default;
+};
+
+struct Value {
+  uint32_t op = kNone;     // kNone if it is the same in every trip and comes from before the loop
+  Place home = kNowhere;   // where the input keeps it
+  Place entry = kNowhere;  // where the first trip finds it, if it is read before it is computed
+  uint32_t group = kNone;  // kNone once nothing computes it
+  int offset = 0;
+};
+
+struct Group {
+  int width = 0;
+  int alignment = 1;  // its first register leaves `phase` when divided by this
+  int phase = 0;
+  int limit = reg::kCount;  // its first register's number is at most this
+  RegFiles files;
+  bool pinned = false;  // it stays at home
+};
+
+/// One register operand.
+struct Port {
+  std::vector<Ref> reads;
+  std::vector<uint32_t> writes;
+  bool sharesFile = false;  // with the others of its operation that say so
+
+  [[nodiscard]] uint32_t firstValue() const { return writes.empty() ? reads.front().value : writes.front(); }
+  [[nodiscard]] int width() const { return static_cast<int>(std::max(reads.size(), writes.size())); }
+};
+
+enum class Fate : uint8_t { Stays, Hoisted, Removed };
+
+struct Op {
+  const Instruction* item = nullptr;
+  const Instruction* written = nullptr;  // the line that it is, or is a part of
+  uint32_t line = 0;                     // in `LoopSite::body`
+  uint32_t span = kNone;
+  bool isRare = false;  // its span is mostly skipped
+  bool isCopy = false;  // of one word: its ports are the result and the source
+};
+
+/// The first must come before the second, which runs `trips` later.
+struct Dependence {
+  uint32_t from = 0;
+  uint32_t to = 0;
+  uint8_t trips = 0;
+  bool onResult = false;
+  bool onCompletion = false;  // the first is a memory operation that must be finished
+};
+
+struct Exit {
+  Place place;
+  Ref ref;
+};
+
+/// What lifting finds, and nothing changes afterwards.
+struct LoopCode {
+  std::deque<Instruction> parts;  // of the lines that were split
+  std::vector<Op> ops;
+  std::vector<Dependence> memoryOrder;
+};
+
+struct LoopBody {
+  std::shared_ptr<const LoopCode> code;
+  std::vector<std::vector<Port>> ports;  // by operation, one for each of its operands
+  std::vector<Fate> fates;
+  std::vector<Value> values;
+  std::vector<Group> groups;
+  std::vector<Exit> exits;
+
+  [[nodiscard]] uint32_t size() const { return static_cast<uint32_t>(ports.size()); }
+  [[nodiscard]] const Op& op(uint32_t index) const { return code->ops[index]; }
+  [[nodiscard]] bool stays(uint32_t index) const { return fates[index] == Fate::Stays; }
+  [[nodiscard]] bool isInvariant(uint32_t value) const {
+    return values[value].op == kNone || fates[values[value].op] == Fate::Hoisted;
+  }
+};
+
+/// Nothing if the operands cannot be told apart into values.
+std::optional<LoopBody> liftLoop(Editor& editor, const LoopSite& site, Freedoms freedoms);
+
+}  // namespace asmopt::loops

@@ -1,0 +1,74 @@
+#include "rewrite/loops/loop_score.h"
+
+#include <deque>
+
+#include "analysis/timing/occupancy.h"
+#include "rewrite/padder.h"
+#include "rewrite/repair.h"
+
+namespace asmopt::loops {
+
+LoopScorer::LoopScorer(const Program& program, const PassContext& context, const ProgramAnalysis& known,
+                       const LoopSite& site)
+    : program_(program),
+      context_(context),
+      start_(known.rules, known.cfg.blocks[site.loop->head]),
+      setting_(settingOf(program, known.cfg, *site.loop)),
+      sparseWaves_(std::max(setting_.waves - 1, 1)) {
+  const Occupancy fit = occupancyOf(program, kernelOf(program, known.cfg.blocks[site.loop->head]));
+  if (fit.ldsBytes == 0 && std::ranges::any_of(site.body, accessesLds)) sparseWaves_ = setting_.wavesInStep;
+  sparseWaves_ = std::min(sparseWaves_, setting_.waves);
+}
+
+void LoopScorer::limitWaves(int waves) {
+  setting_.waves = std::min(setting_.waves, std::max(waves, setting_.wavesInStep));
+  sparseWaves_ = std::min(sparseWaves_, setting_.waves);
+}
+
+LoopScore LoopScorer::score(std::span<const Instruction> trip) const {
+  HardwareState state = start_;
+  Padder padder([this](const Gap& gap) { return isTolerated(gap, context_); });
+  std::deque<Instruction> fillers;
+  LoopSetting setting = setting_;
+  Code code;
+  for (int pass = 0; pass < 2; ++pass) {
+    code.clear();
+    setting.takenBranches.clear();
+    for (size_t at = 0; at < trip.size(); ++at) {
+      const Instruction& item = trip[at];
+      if (!item.isInstruction()) continue;
+      std::vector<Pad> pads;
+      padder.pad(state, std::array{&item}, {}, pads);
+      for (const Pad& pad : pads) code.push_back(&fillers.emplace_back(pad.filler));
+      code.push_back(&item);
+      state.advance(item);
+      const size_t target = usualTarget(trip, at);
+      if (target != at) setting.takenBranches.push_back(item.id);
+      at = target;
+    }
+  }
+  const Trip stated(code, program_, context_.timings, setting);
+  const Cycles cycles = stated.cycles(setting.waves);
+  const std::optional<Trip> clear = stated.withoutConflicts();
+  return {cycles, !clear && sparseWaves_ == setting.waves
+                      ? cycles.normal
+                      : (clear ? *clear : stated).normalCycles(sparseWaves_)};
+}
+
+std::string_view whyNotEarned(const LoopScore& candidate, const LoopScore& written, double marginPercent,
+                              int overhead) {
+  constexpr int kTripsToPayBack = 32;
+  const int stated = written.stated.normal - candidate.stated.normal;
+  const int sparse = written.sparse - candidate.sparse;
+  if (stated * 100.0 < written.stated.normal * marginPercent &&
+      sparse * 100.0 < written.sparse * marginPercent)
+    return "other registers and stages are estimated to gain less than the margin";
+  if (stated < 0 || sparse < 0 || candidate.stated.slow > written.stated.slow)
+    return "other registers and stages are estimated to lose with slower memory, or with another number of "
+           "waves";
+  if (std::max(stated, sparse) * kTripsToPayBack < overhead * kMeasuredTrips)
+    return "the copies around it would cost more than its first trips gain";
+  return "";
+}
+
+}  // namespace asmopt::loops

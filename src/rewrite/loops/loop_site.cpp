@@ -1,0 +1,245 @@
+#include "rewrite/loops/loop_site.h"
+
+#include "analysis/flow/exec_mask.h"
+#include "analysis/memory/dependence_graph.h"
+#include "ir/fields.h"
+#include "ir/spill_slots.h"
+#include "isa/relatives.h"
+
+namespace asmopt::loops {
+namespace {
+
+constexpr size_t kLongestBody = 4000;
+
+std::string_view faultOfKernel(const Program& program, const Cfg& cfg, uint32_t block) {
+  if (cfg.blocks[cfg.blocks[block].function].entry != EntryKind::Kernel)
+    return "it is in a function, whose registers are the caller's";
+  const std::span<const Instruction> items = kernelItems(program, cfg, block);
+  for (const Instruction& item : items) {
+    if (item.kind == ItemKind::Opaque || item.kind == ItemKind::Exchange)
+      return "its kernel has code that is not analysed";
+    if (item.isAny({Trait::Call, Trait::Jump})) return "its kernel has calls or computed jumps";
+    if (item.mode.countsInDoubt || item.mode.skipsVectors) return "its kernel uses s_setvskip";
+  }
+  const uint32_t function = cfg.blocks[block].function;
+  const auto isOutside = [&](uint32_t other) { return cfg.blocks[other].function != function; };
+  for (uint32_t own = function; own < cfg.blocks.size() && !isOutside(own); ++own)
+    if ((cfg.blocks[own].reached && std::ranges::any_of(cfg.blocks[own].successors, isOutside)) ||
+        (own != function && std::ranges::any_of(cfg.blocks[own].predecessors, isOutside)))
+      return "its kernel shares code with another";
+  return "";
+}
+
+std::string_view faultOfItem(const Program& program, const Instruction& item) {
+  if (item.pinned || item.inlineAsm) return "it holds inline assembly, or lines that are to be left alone";
+  if (program.allowedRules.contains(item.id)) return "it has an `allow=` annotation";
+  if (!item.isWork()) return "";
+  if (item.is(Trait::Flat)) return "it has a flat access, which may reach any memory";
+  const bool staysPut = isFence(item) && !item.isAny({Trait::Branch, Trait::SetPriority});
+  if (staysPut || item.glued || item.sync != 0 || item.isAny({Trait::ReadsScratchBase, Trait::ReadsZeroFlag}))
+    return "it has an instruction that nothing may cross";
+  const auto isUnresolved = [](const SpelledOperand& operand) {
+    return operand.kind == SpelledOperand::Kind::Unresolved;
+  };
+  if (!item.is(Trait::Branch) && std::ranges::any_of(item.fields->operands, isUnresolved))
+    return "it has an operand that only the assembler knows";
+  return "";
+}
+
+/// The size of `code` if the label is not in it.
+uint32_t indexOfLabel(std::span<const Instruction> code, uint32_t label) {
+  const auto isIt = [label](const Instruction& item) {
+    return item.kind == ItemKind::Label && item.target == label;
+  };
+  return static_cast<uint32_t>(std::ranges::find_if(code, isIt) - code.begin());
+}
+
+}  // namespace
+
+std::span<const Instruction> kernelItems(const Program& program, const Cfg& cfg, uint32_t block) {
+  const uint32_t function = cfg.blocks[block].function;
+  while (block + 1 < cfg.blocks.size() && cfg.blocks[block + 1].function == function) ++block;
+  const uint32_t begin = cfg.blocks[function].begin;
+  return std::span(program.items).subspan(begin, cfg.blocks[block].end - begin);
+}
+
+bool crossesLanes(const Instruction& item) {
+  using enum Trait;
+  return item.isAny({Dpp, Permlane, PermlaneSwap, ReadLane, WriteLane, Matrix}) ||
+         (item.is(Ds) && !item.isAny({Load, Store}));
+}
+
+SiteFinder::SiteFinder(const Program& program, const ProgramAnalysis& known)
+    : program_(program),
+      known_(known),
+      nest_(known.cfg, Dominators(known.cfg)),
+      liveness_(program),
+      execIsWhole_(findWholeExec(program)) {}
+
+RegisterSet SiteFinder::liveAfter(uint32_t position) const {
+  RegisterSet found;
+  liveness_.walk(known_.cfg.blockAt(position), [&](uint32_t at, const LiveRegisters& live) {
+    if (at == position) found = live.all();
+  });
+  return found;
+}
+
+size_t usualTarget(std::span<const Instruction> code, size_t at) {
+  const Instruction& branch = code[at];
+  for (size_t next = at + 1; branch.is(Trait::Branch) && next < code.size(); ++next) {
+    if (code[next].kind == ItemKind::Label && code[next].target == branch.target) return next;
+    if (branch.is(Trait::Conditional) && code[next].isAny({Trait::Vmem, Trait::Ds, Trait::Matrix})) break;
+  }
+  return at;
+}
+
+/// The loop's blocks in text order, turned so that its head comes first.
+std::string_view SiteFinder::findBlocks(LoopSite& site, std::vector<uint32_t>& order) const {
+  const std::vector<Block>& blocks = known_.cfg.blocks;
+  const uint32_t head = nest_.loopOf(site.loop->tail);
+  if (head == kNone || blocks[head].entry != EntryKind::None) return "it has several entries";
+  uint32_t first = head;
+  uint32_t last = head;
+  while (first > 0 && nest_.holds(head, first - 1)) --first;
+  while (last + 1 < blocks.size() && nest_.holds(head, last + 1)) ++last;
+  const auto isInside = [&](uint32_t block) { return block >= first && block <= last; };
+  for (uint32_t block = first; block <= last; ++block) {
+    if (nest_.loopOf(block) != head) return "it holds another loop";
+    if (block != head && !std::ranges::all_of(blocks[block].predecessors, isInside))
+      return "its blocks do not stand together";
+    if (known_.frozen[block] || known_.facts[block].nearOpaque) return "it lies across a gap that stays open";
+    order.push_back(block);
+  }
+  std::ranges::rotate(order, std::ranges::find(order, head));
+  for (const uint32_t before : blocks[head].predecessors) {
+    if (isInside(before)) continue;
+    if (nest_.holds(head, before)) return "its blocks do not stand together";
+    site.labelIsShared |=
+        program_.items[blocks[before].end - 1].is(Trait::Branch) && blocks[before].successors.front() == head;
+  }
+  site.begin = blocks[first].begin;
+  site.end = blocks[last].end;
+  site.head = blocks[head].begin;
+  site.sharing = known_.facts[head].sharing;
+  return program_.items[site.head].kind == ItemKind::Label ? "" : "it has several entries";
+}
+
+/// `deciding` becomes the index of the block that tests whether a trip follows.
+std::string_view SiteFinder::findExit(LoopSite& site, std::span<const uint32_t> order,
+                                      size_t& deciding) const {
+  const std::vector<Block>& blocks = known_.cfg.blocks;
+  const auto lastOf = [&](size_t index) -> const Instruction& {
+    return program_.items[blocks[order[index]].end - 1];
+  };
+  const auto indexOf = [&](uint32_t block) {
+    return static_cast<size_t>(std::ranges::find(order, block) - order.begin());
+  };
+  deciding = order.size() - 1;
+  // A jump of its own may lead back.
+  if (deciding > 0 && !lastOf(deciding).is(Trait::Conditional) &&
+      blocks[order[deciding]].predecessors.size() == 1 &&
+      std::ranges::none_of(itemsOf(program_, blocks[order[deciding]]),
+                           [](const Instruction& item) { return item.isWork() && !item.is(Trait::Branch); }))
+    --deciding;
+  for (size_t index = 0; index < deciding; ++index) {
+    const std::vector<uint32_t>& next = blocks[order[index]].successors;
+    const bool fallsThrough = !lastOf(index).is(Trait::Branch) || lastOf(index).is(Trait::Conditional);
+    if (next.empty() || (fallsThrough && next.back() != order[index + 1]) ||
+        !std::ranges::all_of(
+            next, [&](uint32_t block) { return indexOf(block) > index && indexOf(block) <= deciding; }))
+      return "it has an exit or a back edge before its end";
+  }
+  const std::vector<uint32_t>& ways = blocks[order[deciding]].successors;
+  if (!lastOf(deciding).is(Trait::Conditional) || ways.size() != 2 ||
+      oppositeBranch(lastOf(deciding).opcode->mnemonic).empty() ||
+      (indexOf(ways.front()) == order.size()) == (indexOf(ways.back()) == order.size()))
+    return "it does not end in the test that leaves it";
+  site.branchLeaves = indexOf(ways.front()) == order.size();
+  const uint32_t exit = site.branchLeaves ? ways.front() : ways.back();
+  site.exitFollows = blocks[exit].begin == site.end;
+  site.liveOut = liveness_.atStartOf(exit).all();
+  return site.branchLeaves || site.exitFollows ? "" : "its blocks do not stand together";
+}
+
+/// `next` is the block that follows it in a trip, or kNone for the jump back.
+std::string_view SiteFinder::addBlock(LoopSite& site, uint32_t block, uint32_t next,
+                                      std::vector<uint32_t>& positions) const {
+  const Block& own = known_.cfg.blocks[block];
+  for (uint32_t at = own.begin; at < own.end; ++at) {
+    const Instruction& item = program_.items[at];
+    if (const std::string_view fault = faultOfItem(program_, item); !fault.empty()) return fault;
+    if (known_.deliberate[at]) return "it has padding that its author meant";
+    if (item.target != kNone && program_.labels[item.target].madeUp)
+      return "it branches by a number, not a label";
+    site.trip.push_back(item);
+    site.hasBoundary |= item.kind == ItemKind::Boundary;
+    (next != kNone ? site.waitsBefore.back() : site.waitsBefore.front()).tighten(item.waits);
+    const bool isInnerLabel = item.kind == ItemKind::Label && at != site.head &&
+                              program_.labels[item.target].kind != LabelKind::Passive;
+    const bool jumpsToNext =
+        item.is(Trait::Branch) && !item.is(Trait::Conditional) && own.successors.front() == next;
+    if (next == kNone || jumpsToNext || !(item.isWork() || item.kind == ItemKind::Boundary || isInnerLabel))
+      continue;
+    // Only the dropped jump may have led here.
+    if (isInnerLabel && std::ranges::count(site.body, item.target, &Instruction::target) == 0) continue;
+    site.body.push_back(item);
+    site.waitsBefore.emplace_back();
+    positions.push_back(at);
+  }
+  return "";
+}
+
+/// A span runs from a forward branch to its label, or from a change of `exec` to where that is whole again.
+std::string_view SiteFinder::findSpans(LoopSite& site, const std::vector<uint32_t>& positions) const {
+  const auto count = static_cast<uint32_t>(site.body.size());
+  for (uint32_t first = 0; first + 1 < count; ++first) {
+    if (!site.body[first].is(Trait::Branch) && !site.body[first].writes(kExec)) continue;
+    if (!site.execIsWhole) return "it branches or changes exec while some lanes are off";
+    uint32_t reach = 0;  // of the branches so far
+    uint32_t last = first;
+    for (;; ++last) {
+      if (last + 1 == count) return "exec is not whole again at its end";
+      const Instruction& item = site.body[last];
+      if (crossesLanes(item)) return "it works across lanes in code that only some lanes or trips run";
+      if (item.is(Trait::Barrier) || item.kind == ItemKind::Boundary)
+        return "a barrier in it runs only in some trips";
+      if (item.is(Trait::Branch)) reach = std::max(reach, indexOfLabel(site.body, item.target));
+      if (last >= reach && execIsWhole_[positions[last + 1]]) break;
+    }
+    Span& span = site.spans.emplace_back(Span{
+        first, last, usualTarget(site.body, first) != first || usualTarget(site.body, first + 1) != first + 1,
+        liveAfter(positions[last])});
+    for (uint32_t at = first + 1; at < last; ++at)
+      if (site.body[at].kind == ItemKind::Label || site.body[at].writes(kExec))
+        span.liveWithin |= liveAfter(positions[at]);
+    first = last;
+  }
+  return "";
+}
+
+std::string_view SiteFinder::find(const Loop& loop, LoopSite& site) const {
+  site.loop = &loop;
+  if (!known_.cfg.blocks[loop.head].reached) return "no path leads to it";
+  std::vector<uint32_t> order;
+  size_t deciding = 0;
+  std::string_view fault = faultOfKernel(program_, known_.cfg, loop.head);
+  if (fault.empty()) fault = findBlocks(site, order);
+  if (fault.empty()) fault = findExit(site, order, deciding);
+  std::vector<uint32_t> positions;
+  site.waitsBefore.emplace_back();
+  for (size_t index = 0; fault.empty() && index < order.size(); ++index)
+    fault = addBlock(site, order[index], index <= deciding ? order[(index + 1) % order.size()] : kNone,
+                     positions);
+  if (!fault.empty()) return fault;
+  if (site.hasBoundary && (site.head != site.begin || order.size() > 1))
+    return "it has both branches and a fence";
+  if (site.body.back().banksInDoubt) return "the VGPR banks at its exit differ between paths";
+  if (site.body.size() > kLongestBody) return "it is too long to search";
+  site.execIsWhole = execIsWhole_[site.head];
+  if (!site.execIsWhole && std::ranges::any_of(site.body, crossesLanes))
+    return "it works across lanes while some may be off";
+  site.hasSpillSlots = site.execIsWhole && usesOnlySpillSlots(kernelItems(program_, known_.cfg, loop.head));
+  return findSpans(site, positions);
+}
+
+}  // namespace asmopt::loops

@@ -1,0 +1,11 @@
+// The waits of a new loop: for its registers, and for what the input's waits promise.
+#pragma once
+
+#include "rewrite/loops/new_loop.h"
+
+namespace asmopt::loops {
+
+/// Sets `Line::waits` in the prologue, the kernel and the epilogue. Nothing may be in flight before them.
+void planWaits(const TripGraph& graph, const Schedule& schedule, NewLoop& loop);
+
+}  // namespace asmopt::loops
