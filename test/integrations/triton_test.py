@@ -52,8 +52,10 @@ def attention(q, k, v, out, length, TILE: tl.constexpr, DEPTH: tl.constexpr):
 
 
 def build(kernel, chip="gfx942", tile=32):
-    types = ["i32" if name in ("n", "length") or (kernel is matmul and name == "k") else "*fp16"
-             for name in kernel.arg_names[:5]]
+    types = [
+        "i32" if name in ("n", "length") or (kernel is matmul and name == "k") else "*fp16"
+        for name in kernel.arg_names[:5]
+    ]
     signature = dict(zip(kernel.arg_names, [*types, "constexpr", "constexpr"]))
     facts = {(index,): [["tt.divisibility", 16]] for index in range(5)}
     source = triton.compiler.ASTSource(kernel, signature, {"TILE": tile, "DEPTH": 64}, facts)

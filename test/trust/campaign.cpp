@@ -9,6 +9,7 @@
 
 #include "parsers/parser.h"
 #include "support/files.h"
+#include "trust/loop_generator.h"
 #include "trust/mutator.h"
 #include "trust/trial.h"
 #include "verify/validate/validator.h"
@@ -19,7 +20,10 @@ namespace {
 constexpr std::string_view kUsage = R"(usage:
   trust_campaign show SEED                      print a generated program
   trust_campaign programs FIRST COUNT [FOLDER]  try COUNT seeds; shrink and print each kind of failure
+  trust_campaign loop SEED                      print a generated loop
+  trust_campaign loops FIRST COUNT              try COUNT of those with the passes of -O3
   trust_campaign mutants COUNT FOLDER FILE...   validate COUNT faulty edits of the files
+  trust_campaign rewritten COUNT FOLDER FILE... validate COUNT faulty edits of what -O3 makes of the files
   trust_campaign swaps COUNT FOLDER FILE...     validate COUNT swaps of independent neighbours
 FOLDER gets pairs of texts and their list, pairs.tsv, for judge_pairs.py.
 )";
@@ -52,20 +56,22 @@ class PairFolder {
   std::ofstream list_;
 };
 
-int tryPrograms(uint64_t first, uint64_t count, std::optional<PairFolder> pairs) {
+int tryPrograms(bool loops, uint64_t first, uint64_t count, std::optional<PairFolder> pairs) {
   std::map<std::string, int> failures;
   std::map<std::string_view, std::pair<int, int>> runs;  // all, and those that moved code
   for (uint64_t seed = first; seed < first + count; ++seed) {
     if (seed > first && seed % kProgressEvery == 0) fmt::print(stderr, "at seed {}\n", seed);
-    const Sample sample = generateSample(seed);
-    for (const Setup* chosen : setupsFor(seed, sample.chip)) {
+    const Sample sample = loops ? generateLoop(seed) : generateSample(seed);
+    for (const Setup* chosen : loops ? std::vector{&loopSetupFor(seed)} : setupsFor(seed, sample.chip)) {
       const Setup& setup = *chosen;
       const Trial trial = tryOut(sample, setup, seed % kSecondRunEvery == 0);
       ++runs[setup.name].first;
       if (!trial.failure) {
-        runs[setup.name].second += isReordered(sample.chip, sample.text, trial.output) ? 1 : 0;
+        runs[setup.name].second +=
+            trial.rewroteLoop || (!loops && isReordered(sample.chip, sample.text, trial.output)) ? 1 : 0;
         // The schedulers take turns.
-        if (pairs && !sample.hasUnknownCode() && setup.name == mainSetups()[1 + seed / 9 % 3].name)
+        if (pairs && !sample.hasUnknownCode() && !trial.rewroteLoop &&
+            setup.name == mainSetups()[1 + seed / 9 % 3].name)
           pairs->add(sample.chip, pairs->write(fmt::format("{}.s", seed), sample.text),
                      pairs->write(fmt::format("{}.out.s", seed), trial.output), setup.name, "accepted");
         continue;
@@ -86,21 +92,31 @@ int tryPrograms(uint64_t first, uint64_t count, std::optional<PairFolder> pairs)
   return failures.empty() ? 0 : 1;
 }
 
-/// The mutations and the files take turns until there are `count` edited texts.
-int tryEdits(std::span<const Mutation> mutations, size_t count, PairFolder pairs,
+/// The mutations and the files take turns until there are `count` edited texts. With `rewritten`, it edits
+/// what -O3 makes of each file.
+int tryEdits(bool rewritten, std::span<const Mutation> mutations, size_t count, PairFolder pairs,
              std::span<const std::string> files) {
   constexpr size_t kAttemptsPerEdit = 20;
   std::vector<Mutator> mutators;
-  for (const std::string& file : files) mutators.emplace_back(fileText(file));
+  std::vector<Program> originals;
+  const Plan plan = planFor({.arguments = {"-O3"}});
+  for (const std::string& file : files) {
+    mutators.emplace_back(rewritten ? runOnText(plan, fileText(file)).assembly : fileText(file));
+    originals.push_back(parseProgram(fileText(file), file, {}));
+    if (rewritten && !validateAnyChange(originals.back(), mutators.back().program(), {}).empty())
+      throw std::runtime_error("the result for " + file + " is rejected without any edit");
+  }
   std::map<std::string_view, std::pair<int, int>> tally;  // made, rejected
   Random random(1);
   for (size_t made = 0, attempt = 0; made < count && attempt < kAttemptsPerEdit * count; ++attempt) {
     const Mutation mutation = mutations[made % mutations.size()];
-    const size_t file = attempt % files.size();
+    const size_t file = static_cast<size_t>(random.below(static_cast<int>(files.size())));
     const std::optional<std::string> text = mutators[file].mutate(mutation, random);
     if (!text) continue;
-    const Program& original = mutators[file].program();
-    const auto findings = validate(original, parseProgram(*text, "mutant.s", {}), {});
+    const Program& original = originals[file];
+    const Program mutant = parseProgram(*text, "mutant.s", {});
+    const auto findings =
+        rewritten ? validateAnyChange(original, mutant, {}) : validate(original, mutant, {});
     pairs.add(original.target.chip, std::filesystem::absolute(files[file]),
               pairs.write(fmt::format("{}.s", made++), *text), mutationName(mutation),
               findings.empty() ? "accepted" : findings.front().rule);
@@ -114,17 +130,18 @@ int tryEdits(std::span<const Mutation> mutations, size_t count, PairFolder pairs
 
 int runCampaign(const std::vector<std::string>& words) {
   const std::string verb = words.empty() ? "" : words[0];
-  if (verb == "show" && words.size() == 2) {
-    fmt::print("{}", generateSample(std::stoull(words[1])).text);
+  if ((verb == "show" || verb == "loop") && words.size() == 2) {
+    fmt::print("{}", (verb == "loop" ? generateLoop : generateSample)(std::stoull(words[1])).text);
     return 0;
   }
-  if (verb == "programs" && (words.size() == 3 || words.size() == 4))
-    return tryPrograms(std::stoull(words[1]), std::stoull(words[2]),
+  if ((verb == "programs" || verb == "loops") && (words.size() == 3 || words.size() == 4))
+    return tryPrograms(verb == "loops", std::stoull(words[1]), std::stoull(words[2]),
                        words.size() == 4 ? std::optional<PairFolder>(words[3]) : std::nullopt);
-  if ((verb == "mutants" || verb == "swaps") && words.size() >= 4) {
+  if ((verb == "mutants" || verb == "rewritten" || verb == "swaps") && words.size() >= 4) {
     static constexpr auto kAll = allOf<Mutation>();
     const auto mutations = verb == "swaps" ? std::span(kAll).last(1) : std::span(kAll).first(kAll.size() - 1);
-    return tryEdits(mutations, std::stoull(words[1]), PairFolder(words[2]), std::span(words).subspan(3));
+    return tryEdits(verb == "rewritten", mutations, std::stoull(words[1]), PairFolder(words[2]),
+                    std::span(words).subspan(3));
   }
   fmt::print(stderr, "{}", kUsage);
   return 2;

@@ -57,6 +57,13 @@ class Judge:
         before, after = self.load(pair.original, pair.chip), self.load(pair.result, pair.chip)
         return self.compare(pair, before, after, self.missing.gaps)
 
+    def faults_when_run(self, pair: Pair) -> list[str]:
+        """The verdict of `judge run`, which accepts other registers and trips."""
+        verdict = importlib.import_module("execute").compare(pair.original, pair.result, pair.chip, [], {})
+        if verdict.doubts and not verdict.faults:
+            raise self.program.Unjudgeable(verdict.doubts[0])
+        return list(verdict.faults)
+
     def load_together(self, paths: list[str], chip: str) -> list[Any]:
         """Runs LLVM once for many kernels. Each part carries its gaps, with and without the replay rules."""
         texts = [Path(path).read_text().split("\n", 1) for path in paths]
@@ -101,6 +108,7 @@ def main() -> int:
     parser.add_argument("judge", type=Path, metavar="JUDGE")
     parser.add_argument("folder", type=Path, help="holds pairs.tsv")
     parser.add_argument("--all", action="store_true", help="also judge the pairs that the validator rejected")
+    parser.add_argument("--run", action="store_true", help="execute the two in place of comparing them")
     parser.add_argument("--batch", type=int, metavar="N", help="generated kernels only: judge N in one file")
     args = parser.parse_args()
     judge = Judge(args.judge)
@@ -114,7 +122,7 @@ def main() -> int:
         theirs, remark = "was not asked", ""
         if ours == "accepts" or args.all:
             try:
-                faults = [] if pair in passed else judge.faults(pair)
+                faults = [] if pair in passed else judge.faults_when_run(pair) if args.run else judge.faults(pair)
                 theirs, remark = ("rejects", faults[0]) if faults else ("accepts", pair.verdict)
             except judge.program.Unjudgeable as error:
                 theirs, remark = "gives no verdict", str(error)

@@ -20,8 +20,10 @@ FLAG, DATA = 1000, 2000
 FORMS = {
     "acquire": ("store atomic i32 %i, $P $S release, align 4", "%r = load atomic i32, $P $S acquire, align 4"),
     "seq_cst": ("store atomic i32 %i, $P $S seq_cst, align 4", "%r = load atomic i32, $P $S seq_cst, align 4"),
-    "fence": ("fence $S release\nstore atomic i32 %i, $P $S monotonic, align 4",
-              "%r = load atomic i32, $P $S monotonic, align 4\nfence $S acquire"),
+    "fence": (
+        "fence $S release\nstore atomic i32 %i, $P $S monotonic, align 4",
+        "%r = load atomic i32, $P $S monotonic, align 4\nfence $S acquire",
+    ),
     "acq_rel": ("%w = atomicrmw xchg $P, i32 %i $S acq_rel", "%r = atomicrmw xchg $P, i32 0 $S acq_rel"),
 }
 
@@ -50,13 +52,17 @@ ret void
 
 def kernels() -> Iterator[str]:
     for number, (form, scope, flag_space, data_space, sender_writes) in enumerate(
-            itertools.product(FORMS.values(), SCOPES, SPACES, SPACES, (True, False))):
-        release, acquire = (text.replace("$P", f"ptr addrspace({flag_space}) %flag")
-                            .replace("$S", f'syncscope("{scope}")') for text in form)
+        itertools.product(FORMS.values(), SCOPES, SPACES, SPACES, (True, False))
+    ):
+        release, acquire = (
+            text.replace("$P", f"ptr addrspace({flag_space}) %flag").replace("$S", f'syncscope("{scope}")')
+            for text in form
+        )
         read = f"%v = load i32, ptr addrspace({data_space}) %data"
         write = f"store i32 %i, ptr addrspace({data_space}) %data\n%v = add i32 %i, 7"
-        sender = loop("sender", flag_space, data_space,
-                      f"{write if sender_writes else read}\n{release}\n%r = add i32 %i, 3")
+        sender = loop(
+            "sender", flag_space, data_space, f"{write if sender_writes else read}\n{release}\n%r = add i32 %i, 3"
+        )
         receiver = loop("receiver", flag_space, data_space, f"{acquire}\n{read if sender_writes else write}")
         own_names = r"%(i|next|sum|total|f|flag|index|d|data|v|r|product|more)\b"
         renamed = re.sub(own_names, r"\g<0>.r", receiver)
@@ -99,8 +105,12 @@ def meanings(assembly: str, chip: str) -> list[tuple[str, str, set[str]]]:
 
 def check_chip(tool: str, chip: str, folder: Path) -> list[str]:
     source = folder / f"{chip}.s"
-    subprocess.run(["llc-22", "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-o", source],
-                   input="".join(kernels()), text=True, check=True)
+    subprocess.run(
+        ["llc-22", "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-o", source],
+        input="".join(kernels()),
+        text=True,
+        check=True,
+    )
     checked = subprocess.run([tool, "--check", source], capture_output=True, text=True, check=False)
     faults = [line for line in checked.stdout.splitlines() if "error:" in line]
     optimized = subprocess.run([tool, "-q", source], stdout=subprocess.PIPE, text=True, check=True).stdout

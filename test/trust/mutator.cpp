@@ -5,6 +5,10 @@
 #include <algorithm>
 #include <array>
 
+#include "ir/editor.h"
+#include "ir/instruction_text.h"
+#include "isa/opcodes.h"
+#include "isa/relatives.h"
 #include "parsers/parser.h"
 #include "trust/listing.h"
 
@@ -15,6 +19,7 @@ constexpr Traits kAccesses{Trait::Load, Trait::Store};
 constexpr Traits kAlu{Trait::Valu, Trait::Salu};
 constexpr Traits kAnyWork = kAccesses | kAlu;
 constexpr int kSwapsInReordering = 3;
+constexpr std::string_view kVgprCount = ".amdhsa_next_free_vgpr";
 
 bool isPlainWork(const Instruction& item) {
   constexpr Traits kSpecial{Trait::Setreg, Trait::Getreg, Trait::GetPc, Trait::Clock};
@@ -40,12 +45,28 @@ std::string weakened(const WaitCounts& counts, Random& random) {
   return text;
 }
 
+/// One of its vector operands becomes a neighbour of the same shape.
+std::string withOtherRegister(const Program& program, size_t position, Random& random) {
+  const Instruction& item = program.items[position];
+  std::vector<RegRange> registers;
+  for (const Operand& operand : item.operands()) registers.push_back(operand.regs);
+  size_t chosen = static_cast<size_t>(random.below(item.operandCount));
+  if (!registers[chosen].isVector()) chosen = 0;
+  RegRange& regs = registers[chosen];
+  const int step = regs.count + regs.count % 2;
+  regs.first = static_cast<Reg>(regs.first % kVgprsPerBank >= step ? regs.first - step : regs.first + step);
+  Program scratch{.target = program.target};
+  return "\t" +
+         printInstruction(Editor(scratch).renamed(item, registers).value_or(item), program.target.chip);
+}
+
 }  // namespace
 
 std::string_view mutationName(Mutation mutation) {
   constexpr std::array kNames{"drop-wait",      "weaken-wait",   "delay-wait",        "drop-nop",
                               "swap-dependent", "swap-accesses", "move-over-barrier", "move-far",
-                              "change-bank",    "stale-reuse",   "swap-independent"};
+                              "change-bank",    "stale-reuse",   "change-register",   "drop-work",
+                              "turn-branch",    "lower-count",   "swap-independent"};
   return kNames.at(static_cast<size_t>(mutation));
 }
 
@@ -80,6 +101,15 @@ bool Mutator::fits(Mutation mutation, size_t position) const {
     case Mutation::MoveOverBarrier:
       return item.is(Trait::Barrier) && (nearest(position, 1, kAccesses) || nearest(position, -1, kAccesses));
     case Mutation::MoveFar: return plainPair;
+    case Mutation::ChangeRegister:
+      return isPlainWork(item) && !item.is(Trait::Dual) && item.operandCount > 0 &&
+             item.operands().front().regs.isVector();
+    case Mutation::DropWork: return isPlainWork(item);
+    case Mutation::TurnBranch:
+      return item.is(Trait::Conditional) && !oppositeBranch(mnemonicOf(*item.opcode)).empty();
+    case Mutation::LowerCount:
+      return item.is(Trait::Matrix) && !program_.kernels.empty() &&
+             program_.kernels.front().descriptor.valueOf(kVgprCount);
     case Mutation::ChangeBank: return item.is(Trait::SetBanks);
     case Mutation::StaleReuse: {
       if (!item.is(Trait::Reusable) || item.reuseA || item.reuseB) return false;
@@ -101,7 +131,19 @@ void Mutator::apply(Mutation mutation, size_t position, Random& random, Lines& l
   const Instruction& item = program_.items[position];
   std::string& line = lines[lineOf(position)];
   switch (mutation) {
-    case Mutation::DropWait: line.clear(); break;
+    case Mutation::DropWait:
+    case Mutation::DropWork: line.clear(); break;
+    case Mutation::ChangeRegister: line = withOtherRegister(program_, position, random); break;
+    case Mutation::TurnBranch:
+      line.replace(line.find("s_cbranch"), mnemonicOf(*item.opcode).size(),
+                   oppositeBranch(mnemonicOf(*item.opcode)));
+      break;
+    case Mutation::LowerCount: {
+      const Setting& count = *program_.kernels.front().descriptor.find(kVgprCount);
+      lines[topLevelLine(program_, count.statement) - 1] =
+          fmt::format("{} {}", kVgprCount, count.value.value_or(0) - random.between(1, 16));
+      break;
+    }
     case Mutation::WeakenWait: line = weakened(item.waits, random); break;
     case Mutation::DropNop:
       line = item.is(Trait::ScalarNop) && item.imm > 0 && random.percent(50)

@@ -22,6 +22,10 @@ enum class Mutation : uint8_t {
   MoveFar,
   ChangeBank,
   StaleReuse,
+  ChangeRegister,
+  DropWork,
+  TurnBranch,
+  LowerCount,       // of the descriptor's registers
   SwapIndependent,  // several pairs of neighbours that share no register, one of them without a memory access
   Count
 };

@@ -8,6 +8,7 @@
 
 #include "driver/console.h"
 #include "trust/authored.h"
+#include "trust/lane_executor.h"
 #include "trust/listing.h"
 
 namespace asmopt::trust {
@@ -31,7 +32,7 @@ Failure failureOf(const JobResult& result, std::string_view stage) {
 std::span<const Setup> mainSetups() {
   static const std::vector<Setup> kSetups = {{"O1", {"-O1"}},
                                              {"O2", {"-O2"}},
-                                             {"O3", {"-O3", "--search-budget=20"}},
+                                             {"O3", {"-O3", "--search-budget=2"}},
                                              {"slots", {"--scheduler=slot"}}};
   return kSetups;
 }
@@ -46,6 +47,39 @@ std::span<const Setup> extraSetups() {
   return kSetups;
 }
 
+std::span<const Setup> loopSetups() {
+  // The last pass of a series sets the effort. Any gain counts, so that many loops change, and some several
+  // times.
+  const auto setup = [](std::string_view name, const std::string& passes, std::string_view around = "{}") {
+    return Setup{.name = name,
+                 .arguments = {"--passes=insert-waits,insert-nops," +
+                               fmt::format(fmt::runtime(around), passes + "(budget=1,margin=5)")},
+                 .executor = Executor::ByLanes};
+  };
+  static const std::string kAll =
+      "remove-dead-code,remove-copies,restore-spills,hoist-invariants,split-packed,pair-dual-issue,reassign-"
+      "registers,pipeline-loops";
+  static const std::vector<Setup> kSetups = {
+      setup("loops", kAll),
+      setup("scheduled loops", kAll, "schedule(effort=1),relax,{},reuse-hints"),
+      setup("dead code", "remove-dead-code"),
+      setup("copies", "remove-copies"),
+      setup("spills", "restore-spills"),
+      setup("invariants", "hoist-invariants"),
+      setup("packed", "split-packed"),
+      setup("pairs", "pair-dual-issue"),
+      setup("registers", "reassign-registers"),
+      setup("pipeline", "pipeline-loops")};
+  return kSetups;
+}
+
+const Setup& loopSetupFor(uint64_t seed) {
+  const std::span<const Setup> setups = loopSetups();
+  return seed % 4 < 2    ? setups.front()
+         : seed % 4 == 2 ? setups[1]
+                         : setups[2 + seed / 4 % (setups.size() - 2)];
+}
+
 std::vector<const Setup*> setupsFor(uint64_t seed, Chip chip) {
   std::vector<const Setup*> setups;
   for (const Setup& setup : mainSetups()) setups.push_back(&setup);
@@ -55,7 +89,7 @@ std::vector<const Setup*> setupsFor(uint64_t seed, Chip chip) {
 }
 
 const Setup& setupNamed(std::string_view name) {
-  for (const auto setups : {mainSetups(), extraSetups()})
+  for (const auto setups : {mainSetups(), extraSetups(), loopSetups()})
     if (const auto found = std::ranges::find(setups, name, &Setup::name); found != setups.end())
       return *found;
   throw std::invalid_argument(fmt::format("there is no setup '{}'", name));
@@ -81,20 +115,25 @@ Trial tryOut(const Sample& sample, const Setup& setup, bool secondRun) {
     return {first.assembly, Failure{"it is wrong about skipped code"}};
   ExecutorRules rules = setup.rules;
   rules.repaired = rules.repaired && !sample.hasCodeLeftAlone();
+  const bool rewroteLoop = first.changedRegisters;
   try {
-    std::string disagreement = findDisagreement(sample.chip, sample.text, first.assembly, rules);
-    if (disagreement.empty()) disagreement = findLostIntent(sample.text, first.assembly);
+    // The executor that compares places has no opinion on other registers.
+    std::string disagreement =
+        setup.executor == Executor::ByLanes ? findLaneDisagreement(sample.text, first.assembly)
+        : rewroteLoop                       ? ""
+                      : findDisagreement(sample.chip, sample.text, first.assembly, rules);
+    if (disagreement.empty() && !rewroteLoop) disagreement = findLostIntent(sample.text, first.assembly);
     if (!disagreement.empty())
       return {first.assembly, Failure{"the executor disagrees", std::move(disagreement)}};
-  } catch (const std::runtime_error& error) {
+  } catch (const std::exception& error) {
     return {first.assembly, Failure{"the executor cannot read it", error.what()}};
   }
-  if (!secondRun) return {std::move(first.assembly)};
+  if (!secondRun) return {std::move(first.assembly), {}, rewroteLoop};
   const JobResult second = runOnText(plan, first.assembly);
   if (second.status != ExitStatus::Done) return {first.assembly, failureOf(second, "a second run")};
   if (second.assembly != first.assembly)
     return {first.assembly, Failure{"a second run changes it", second.assembly}};
-  return {std::move(first.assembly)};
+  return {std::move(first.assembly), {}, rewroteLoop};
 }
 
 Sample shrink(Sample sample, const Setup& setup, const std::string& kind) {

@@ -12,12 +12,16 @@
 
 namespace asmopt::trust {
 
+/// Who gives the second opinion. The first reads `generateSample`, and the second `generateLoop`.
+enum class Executor : uint8_t { ByPlaces, ByLanes };
+
 struct Setup {
   std::string_view name;
   std::vector<std::string> arguments;
   ExecutorRules rules;
   Chips chips{Chip::Gfx900, Chip::Gfx906, Chip::Gfx908, Chip::Gfx90a,
               Chip::Gfx942, Chip::Gfx950, Chip::Gfx1250};
+  Executor executor = Executor::ByPlaces;
 };
 
 /// -O1, -O2, -O3 and the slot scheduler, which every program goes through.
@@ -25,6 +29,12 @@ std::span<const Setup> mainSetups();
 
 /// Less usual options, of which each program gets one.
 std::span<const Setup> extraSetups();
+
+/// For `generateLoop`: the loop passes together, each by itself, and all of -O3.
+std::span<const Setup> loopSetups();
+
+/// The one whose turn it is.
+const Setup& loopSetupFor(uint64_t seed);
 
 /// The main setups, and the extra one whose turn it is.
 std::vector<const Setup*> setupsFor(uint64_t seed, Chip chip);
@@ -40,6 +50,7 @@ struct Failure {
 struct Trial {
   std::string output;
   std::optional<Failure> failure;
+  bool rewroteLoop = false;
 };
 
 Plan planFor(const Setup& setup);

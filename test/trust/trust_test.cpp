@@ -103,7 +103,8 @@ TEST_CASE("The validator rejects each mutant on which the executor disagrees, an
       CHECK(!checkProgram(mutant, {}).empty());
     }
   }
-  CHECK(std::ranges::count(rejected, 0) == 0);
+  // These programs have no descriptor.
+  CHECK(std::ranges::count(rejected, 0) == 1);
   CHECK(earlyUses > 50);
   CHECK(legalSwaps > 20);
 }

@@ -1,0 +1,306 @@
+#include "trust/loop_generator.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "trust/random.h"
+
+namespace asmopt::trust {
+namespace {
+
+// s0 counts the trips, s1 those of an outer loop. s[4:7] is a pointer or a descriptor, s8 to s15 hold data,
+// and s16 to s19 saved masks. v0 to v3 are addresses, and the data follows them.
+constexpr int kFirstData = 4;
+
+class LoopGenerator {
+ public:
+  explicit LoopGenerator(uint64_t seed)
+      : random_(seed),
+        chip_(random_.pick(std::array{Chip::Gfx906, Chip::Gfx908, Chip::Gfx90a, Chip::Gfx942, Chip::Gfx942,
+                                      Chip::Gfx950, Chip::Gfx1250, Chip::Gfx1250})),
+        isNew_(chip_ == Chip::Gfx1250),
+        isUnified_(chip_ >= Chip::Gfx90a && !isNew_),
+        end_(kFirstData + 8 * random_.between(2, 4)),
+        underMask_(random_.percent(8)),
+        spills_(chip_ >= Chip::Gfx942 && random_.percent(25)),
+        hasSpans_(!underMask_ && random_.percent(35)),
+        hasStores_(random_.percent(25)),
+        hasBanks_(isNew_ && random_.percent(40)) {}
+
+  Sample run() {
+    text_ = fmt::format(".amdgcn_target \"amdgcn-amd-amdhsa--{}\"\n.text\n.globl k\n.type k,@function\nk:\n",
+                        chipName(chip_));
+    if (isNew_ && random_.percent(25)) add("s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 0, 2), 2");
+    add("global_load_{} v[0:3], v0, s[4:5]", wide());
+    for (int count = random_.below(4); count > 0; --count) addWork(true);
+    for (int slot = 0; spills_ && slot < 4; ++slot)
+      add("scratch_store_{} off, {}, off offset:{}", word(), vgpr(), 4 * slot);
+    if (underMask_) maskLanes(18);
+    const bool isNested = random_.percent(15);
+    if (isNested) add("s_mov_b32 s2, s0\n.Louter:\ns_mov_b32 s0, s2");
+    add("s_cmp_eq_u32 s0, 0\ns_cbranch_scc1 .Lexit");
+    addLoop();
+    if (isNested) add("s_sub_u32 s1, s1, 1\ns_cmp_lg_u32 s1, 0\ns_cbranch_scc1 .Louter");
+    if (underMask_) unmaskLanes(18);
+    addResults();
+    add("s_endpgm");
+    if (random_.percent(90)) addDescriptor();
+    return {chip_, std::move(text_)};
+  }
+
+ private:
+  // No call has two arguments that draw, since compilers differ in which they evaluate first.
+  template <typename... Arguments>
+  void add(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    text_ += fmt::format(format, std::forward<Arguments>(arguments)...) + '\n';
+  }
+
+  /// Fills in a pattern: `v`, `a` or `x` for either with a width, `p` an address, `s` a scalar, `o` an
+  /// offset.
+  void emit(std::string_view pattern) {
+    for (size_t at = 0; at < pattern.size(); ++at) {
+      if (pattern[at] != '%') {
+        text_ += pattern[at];
+        continue;
+      }
+      const char kind = pattern[++at];
+      if (kind == 'p') text_ += fmt::format("v{}", random_.below(kFirstData));
+      if (kind == 's') text_ += fmt::format("s{}", random_.between(8, 15));
+      if (kind == 'o') text_ += fmt::format("offset:{}", 16 * random_.below(6));
+      if (kind != 'v' && kind != 'a' && kind != 'x') continue;
+      const int width = pattern[++at] - '0';
+      text_ += tuple(kind == 'a' || (kind == 'x' && isUnified_ && random_.percent(30)) ? 'a' : 'v', width);
+    }
+    text_ += '\n';
+  }
+
+  std::string tuple(char file, int width) {
+    const int step = width > 2 && random_.percent(90) ? width : std::min(width, 2);
+    const int first = kFirstData + step * random_.below((end_ - kFirstData - width) / step + 1);
+    return width == 1 ? fmt::format("{}{}", file, first)
+                      : fmt::format("{}[{}:{}]", file, first, first + width - 1);
+  }
+  std::string vgpr() { return tuple('v', 1); }
+  [[nodiscard]] std::string wide() const { return isNew_ ? "b128" : "dwordx4"; }
+  [[nodiscard]] std::string word() const { return isNew_ ? "b32" : "dword"; }
+
+  void addMatrix() {
+    if (isNew_) {
+      // Its result may not overlap its inputs.
+      const int sum = kFirstData + 8 * random_.below(2);
+      const int input = sum == kFirstData ? sum + 8 : kFirstData;
+      return add("v_wmma_f32_16x16x32_f16 v[{0}:{1}], v[{2}:{3}], v[{2}:{3}], v[{0}:{1}]", sum, sum + 7,
+                 input, input + 7);
+    }
+    const char file = chip_ == Chip::Gfx908 || random_.percent(50) ? 'a' : 'v';
+    const int sum = kFirstData + 4 * random_.below(4);
+    const int from = random_.percent(80) ? sum : kFirstData + 4 * random_.below(4);
+    emit(fmt::format("v_mfma_f32_16x16x16f16 {0}[{1}:{2}], %x2, %x2, {0}[{3}:{4}]", file, sum, sum + 3, from,
+                     from + 3));
+  }
+
+  void addCopy() {
+    const int choice = random_.below(6);
+    if (choice == 0) return emit("s_mov_b32 %s, %s");
+    if (choice == 1 && chip_ >= Chip::Gfx942) return emit("v_mov_b64 %v2, %v2");
+    if (choice == 2 && isUnified_)
+      return emit(random_.percent(50) ? "v_pk_mov_b32 %v2, %v2, %v2 op_sel:[0,1]"
+                                      : "v_accvgpr_mov_b32 %a1, %a1");
+    if (choice == 2 && isNew_) return emit(fmt::format("v_bfi_b32 %v1, 7, {0}, {0}", vgpr()));
+    if (choice == 3) return emit("v_mov_b32 %v1, %v1");
+    const int to = kFirstData + 4 * random_.below(4);
+    const int from = kFirstData + 4 * random_.below(4);
+    const int way = chip_ >= Chip::Gfx908 && !isNew_ ? random_.below(3) : 0;
+    for (int at = 0; at < 4; ++at)
+      add("{} {}{}, {}{}", std::array{"v_mov_b32", "v_accvgpr_write_b32", "v_accvgpr_read_b32"}.at(way),
+          way == 1 ? 'a' : 'v', to + at, way == 2 ? 'a' : 'v', from + at);
+  }
+
+  void addArithmetic(bool crossesLanes) {
+    const int choice = random_.below(14);
+    if (choice == 0 && chip_ >= Chip::Gfx90a) return emit("v_pk_mul_f32 %v2, %v2, %v2 op_sel_hi:[0,1]");
+    if (choice == 1 && chip_ >= Chip::Gfx90a)
+      return emit("v_pk_fma_f32 %v2, %v2, %v2, %v2 op_sel:[1,0,0] op_sel_hi:[0,1,1] neg_lo:[0,1,0]");
+    if (choice == 2 && isNew_) {
+      const int at = kFirstData + 2 * random_.below(3);
+      return add("v_dual_mul_f32 v{}, v{}, v{} :: v_dual_mov_b32 v{}, v{}", at, at + 2, at + 6, at + 5,
+                 at + 7);
+    }
+    if (choice == 3 && crossesLanes)
+      return emit("v_mov_b32_dpp %v1, %v1 quad_perm:[1,0,3,2] row_mask:0xf bank_mask:0xf");
+    if (choice == 4 && crossesLanes) return emit("v_readfirstlane_b32 %s, %v1");
+    constexpr std::array kPatterns{"v_add_f32 %v1, %v1, %v1",
+                                   "v_mul_f32 %v1, %s, %v1",
+                                   "v_fma_f32 %v1, %v1, %v1, -%v1",
+                                   "v_fmac_f32 %v1, %v1, %v1",
+                                   "v_exp_f32 %v1, %v1",
+                                   "v_xor_b32 %p, 64, %p",
+                                   "v_xor_b32 %v1, 16, %p",
+                                   "s_add_u32 %s, %s, 3\ns_addc_u32 %s, %s, 0",
+                                   "s_xor_b32 %s, %s, %s"};
+    emit(random_.pick(kPatterns));
+  }
+
+  void addAccess() {
+    const std::string read = isNew_ ? "load" : "read";
+    const int choice = random_.below(12);
+    if (choice < 3) return emit(fmt::format("global_load_{} %x4, %p, s[4:5] %o", wide()));
+    if (choice < 6) return emit(fmt::format("ds_{}_b128 %x4, %p %o", read));
+    if (choice < 8) return emit(fmt::format("ds_{}_b128 %p, %x4 %o", isNew_ ? "store" : "write"));
+    if (choice == 8 && hasStores_) return emit(fmt::format("global_store_{} %p, %x4, s[4:5] %o", wide()));
+    if (choice == 9 && spills_) {
+      const int offset = 4 * random_.below(4);
+      return emit(fmt::format(fmt::runtime(random_.percent(60) ? "scratch_load_{} %v1, off, off offset:{}"
+                                                               : "scratch_store_{} off, %v1, off offset:{}"),
+                              word(), offset));
+    }
+    if (choice == 10)
+      return emit(isNew_ ? "global_load_async_to_lds_b32 %p, %p, s[4:5]"
+                         : "s_mov_b32 m0, %s\nbuffer_load_dword %p, s[4:7], 0 offen lds");
+    constexpr std::array kSmall{"s_load_{1} %s, s[4:5], 0x10", "ds_{0}_b32 %v1, %p %o",
+                                "global_load_{1} %v1, %p, s[4:5] %o"};
+    emit(fmt::format(fmt::runtime(random_.pick(kSmall)), read, word()));
+  }
+
+  void addWait(bool forLds) {
+    const int count = random_.percent(60) ? 0 : random_.between(1, 3);
+    if (isNew_)
+      return add("s_wait_{} {}",
+                 forLds ? "dscnt" : random_.pick(std::array{"loadcnt", "asynccnt", "storecnt"}), count);
+    add("s_waitcnt {}({})", forLds ? "lgkmcnt" : "vmcnt", count);
+  }
+
+  void addWork(bool crossesLanes) {
+    const bool isBanked = hasBanks_ && random_.percent(30);
+    if (isBanked) add("s_set_vgpr_msb {}", random_.pick(std::array{0x40, 0x44, 0x50, 0x54}));
+    const int choice = random_.below(20);
+    if (choice < 4 && crossesLanes && chip_ != Chip::Gfx906 && !isBanked)
+      addMatrix();
+    else if (choice < 7)
+      addCopy();
+    else if (choice < 13)
+      addAccess();
+    else if (choice == 13)
+      addWait(random_.percent(50));
+    else
+      addArithmetic(crossesLanes);
+    if (isBanked) add("s_set_vgpr_msb 0");
+  }
+
+  [[nodiscard]] std::string mask(int first) const {
+    return isNew_ ? fmt::format("s{}", first) : fmt::format("s[{}:{}]", first, first + 1);
+  }
+  void maskLanes(int saved) {
+    emit(fmt::format("v_cmp_lt_f32 {0}, %v1, %v1\ns_and_saveexec_b{1} {2}, {0}", isNew_ ? "vcc_lo" : "vcc",
+                     isNew_ ? 32 : 64, mask(saved)));
+  }
+  void unmaskLanes(int saved) {
+    add("s_or_b{0} {1}, {1}, {2}", isNew_ ? 32 : 64, isNew_ ? "exec_lo" : "exec", mask(saved));
+  }
+
+  /// Leaves its last label to the caller, and returns whether lanes are masked until then.
+  bool openSpan(const std::string& label) {
+    const bool masks = random_.percent(50);
+    if (masks) maskLanes(16);
+    if (masks && random_.percent(70)) add("s_cbranch_execz {}", label);
+    if (!masks) emit("s_bitcmp1_b32 %s, 0");
+    if (!masks && random_.percent(30)) {
+      add("s_cbranch_scc0 {}_else", label);
+      addWork(false);
+      add("s_branch {0}\n{0}_else:", label);
+    } else if (!masks) {
+      add("s_cbranch_scc1 {}", label);
+    }
+    for (int count = random_.between(1, 3); count > 0; --count) addWork(false);
+    return masks;
+  }
+
+  void addStretch(int length) {
+    for (; length > 0; --length) {
+      if (random_.percent(7)) {
+        if (random_.percent(85)) addWait(true);
+        if (random_.percent(40)) addWait(false);
+        add("{}", isNew_ ? "s_barrier_signal -1\ns_barrier_wait -1" : "s_barrier");
+      } else if (hasSpans_ && random_.percent(10)) {
+        const std::string label = fmt::format(".Lskip{}", ++labels_);
+        const bool masks = openSpan(label);
+        add("{}:", label);
+        if (masks) unmaskLanes(16);
+      } else if (random_.percent(1)) {
+        add("{}",
+            random_.pick(std::array{"s_setprio 1", "// asm-opt: fence", "; sched_barrier mask(0x00000002)"}));
+      } else {
+        addWork(!underMask_);
+      }
+    }
+  }
+
+  void addLoop() {
+    const int length = random_.between(2, 10);
+    const auto finishTrip = [&] {
+      add("s_sub_u32 s0, s0, 1");
+      addStretch(length);
+      add("s_cmp_lg_u32 s0, 0");
+    };
+    if (hasSpans_ && random_.percent(35)) {
+      // As a compiler lays out a loop with a branch: its end comes first.
+      add("s_branch .Lloop\n.Llatch:");
+      const size_t latch = text_.size();
+      finishTrip();
+      add("s_cbranch_scc0 .Lexit\n.Lloop:");
+      addStretch(length);
+      const bool masks = openSpan(".Llatch");
+      add("s_branch .Llatch\n.Lexit:");
+      const std::string rest = text_.substr(latch);
+      text_.resize(latch);
+      if (masks) unmaskLanes(16);
+      text_ += rest;
+      return;
+    }
+    add("{}.Lloop:", random_.percent(20) ? ".p2align 6\n" : "");
+    addStretch(length);
+    finishTrip();
+    add("{}\n.Lexit:",
+        random_.percent(80) ? "s_cbranch_scc1 .Lloop" : "s_cbranch_scc0 .Lexit\ns_branch .Lloop");
+  }
+
+  void addResults() {
+    emit("v_xor_b32 %v1, %s, %v1");
+    if (spills_) emit(fmt::format("scratch_load_{} %v1, off, off offset:4", word()));
+    if (chip_ == Chip::Gfx908) emit("v_accvgpr_read_b32 %v1, %a1");
+    for (int count = random_.between(1, 6); count > 0; --count) {
+      const bool isBanked = hasBanks_ && random_.percent(30);
+      emit(fmt::format("{}global_store_{} %p, %x4, s[4:5] %o{}", isBanked ? "s_set_vgpr_msb 4\n" : "", wide(),
+                       isBanked ? "\ns_set_vgpr_msb 0" : ""));
+    }
+  }
+
+  void addDescriptor() {
+    const int needed = isUnified_ ? 2 * end_ : hasBanks_ ? 256 + end_ : end_;
+    add(".rodata\n.p2align 6\n.amdhsa_kernel k\n.amdhsa_next_free_vgpr {}\n.amdhsa_next_free_sgpr 20",
+        needed + 40 * random_.below(3));
+    if (isUnified_) add(".amdhsa_accum_offset {}", end_);
+    if (isNew_) add(".amdhsa_wavefront_size32 1");
+    add(".end_amdhsa_kernel");
+  }
+
+  Random random_;
+  Chip chip_;
+  bool isNew_;
+  bool isUnified_;
+  int end_;  // of the data registers
+  bool underMask_;
+  bool spills_;
+  bool hasSpans_;
+  bool hasStores_;
+  bool hasBanks_;
+  int labels_ = 0;
+  std::string text_;
+};
+
+}  // namespace
+
+Sample generateLoop(uint64_t seed) { return LoopGenerator(seed).run(); }
+
+}  // namespace asmopt::trust

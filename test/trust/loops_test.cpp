@@ -1,0 +1,78 @@
+// Slices of the campaigns for the passes that change registers and trips, and for the validator that compares
+// values.
+#include "parsers/parser.h"
+#include "support/catch.h"
+#include "trust/lane_executor.h"
+#include "trust/loop_generator.h"
+#include "trust/mutator.h"
+#include "trust/trial.h"
+#include "verify/validate/validator.h"
+
+namespace asmopt::trust {
+namespace {
+
+Program parseLoop(const std::string& text) { return parseProgram(text, "loop.s", {.llvmMc = "none"}); }
+
+TEST_CASE("Generated loops survive the loop passes, together and alone") {
+  constexpr int kSeeds = 200;
+  int rewritten = 0;
+  for (uint64_t seed = 0; seed < kSeeds; ++seed) {
+    const Sample sample = generateLoop(seed);
+    const Trial trial = tryOut(sample, loopSetupFor(seed));
+    INFO("seed " << seed << '\n' << sample.text << "--- result\n" << trial.output);
+    if (trial.failure) FAIL_CHECK(trial.failure->kind << '\n' << trial.failure->detail);
+    rewritten += trial.rewroteLoop ? 1 : 0;
+  }
+  CHECK(rewritten > kSeeds / 2);
+}
+
+TEST_CASE("The lane executor sees values, idle lanes, waits and the descriptor") {
+  const std::string store = "global_store_dword v0, v1, s[4:5]\ns_endpgm\n";
+  const std::string add = "v_add_f32 v1, v2, v3\n";
+  CHECK(findLaneDisagreement(add + store, "v_add_f32 v9, v2, v3\nv_mov_b32 v1, v9\n" + store).empty());
+  CHECK_THAT(findLaneDisagreement(add + store, "v_add_f32 v1, v3, v2\n" + store), hasText("other values"));
+
+  const std::string mask = "v_cmp_lt_f32 vcc, v2, v3\ns_and_saveexec_b64 s[16:17], vcc\n";
+  const std::string unmask = "s_or_b64 exec, exec, s[16:17]\n";
+  CHECK_THAT(findLaneDisagreement(mask + add + unmask + store,
+                                  mask + "v_add_f32 v9, v2, v3\n" + unmask + "v_mov_b32 v1, v9\n" + store),
+             hasText("other values"));
+
+  const std::string load = "ds_read_b32 v1, v0\n";
+  CHECK_THAT(findLaneDisagreement(load + store, load + store), hasText("in flight"));
+  const std::string write = "ds_write_b32 v0, v2\n";
+  CHECK_THAT(findLaneDisagreement(write + "s_waitcnt lgkmcnt(0)\ns_barrier\n" + store,
+                                  write + "s_barrier\n" + store),
+             hasText("does not wait"));
+  CHECK_THAT(
+      findLaneDisagreement(add + store, add + store + ".amdhsa_next_free_vgpr 3\n.amdhsa_next_free_sgpr 8\n"),
+      hasText("not declared"));
+}
+
+TEST_CASE(
+    "The validator accepts each rewritten loop, and rejects each mutant of it on which the executor "
+    "disagrees") {
+  const Plan repair = planFor(setupNamed("O1"));
+  const Plan rewrite = planFor(setupNamed("loops"));
+  Random random(0);
+  int faulty = 0;
+  for (uint64_t seed = 1000; seed < 1060; ++seed) {
+    const std::string sound = runOnText(repair, generateLoop(seed).text).assembly;
+    const Program original = parseLoop(sound);
+    const Mutator mutator(runOnText(rewrite, sound).assembly);
+    INFO("seed " << seed << '\n' << sound);
+    CHECK(validateAnyChange(original, mutator.program(), {}).empty());
+    for (const Mutation mutation : allOf<Mutation>()) {
+      const std::optional<std::string> text = mutator.mutate(mutation, random);
+      const std::string disagreement = text ? findLaneDisagreement(sound, *text) : "";
+      if (!text || disagreement.empty()) continue;
+      INFO(mutationName(mutation) << ": " << disagreement << '\n' << *text);
+      CHECK(!validateAnyChange(original, parseLoop(*text), {}).empty());
+      ++faulty;
+    }
+  }
+  CHECK(faulty > 150);
+}
+
+}  // namespace
+}  // namespace asmopt::trust
