@@ -41,8 +41,13 @@ class Totals:
     outcomes: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     def __add__(self, other: "Totals") -> "Totals":
-        return Totals(self.files + other.files, self.left_out + other.left_out, self.analysed + other.analysed,
-                      self.skipped + other.skipped, self.outcomes + other.outcomes)
+        return Totals(
+            self.files + other.files,
+            self.left_out + other.left_out,
+            self.analysed + other.analysed,
+            self.skipped + other.skipped,
+            self.outcomes + other.outcomes,
+        )
 
 
 def run(*command: str | Path, timeout: float | None = None) -> subprocess.CompletedProcess[bytes]:
@@ -74,8 +79,16 @@ class Kernel:
         """LLVM 22 has dropped gfx940 and gfx941, whose code is gfx942's."""
         source, made = self.scratch / f"{name}.in.s", self.scratch / f"{name}.o"
         source.write_text(re.sub(r"(amdhsa--gfx94)[01]", r"\g<1>2", text))
-        done = run(self.options.llvm_mc, "-triple=amdgcn-amd-amdhsa", f"-mcpu={self.chip}", *self.assembler_flags,
-                   "-filetype=obj", source, "-o", made)
+        done = run(
+            self.options.llvm_mc,
+            "-triple=amdgcn-amd-amdhsa",
+            f"-mcpu={self.chip}",
+            *self.assembler_flags,
+            "-filetype=obj",
+            source,
+            "-o",
+            made,
+        )
         return made if done.returncode == 0 and self.chip else None
 
     def assemble_input(self) -> Path | None:
@@ -214,8 +227,9 @@ def summary(name: str, totals: Totals) -> str:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
-                                     epilog=flags_for.__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter, epilog=flags_for.__doc__
+    )
     parser.add_argument("tool", help="the rocm-asm-opt binary")
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--flag", action="append", default=[], help="an assembler flag, as --flag=-mcpu=gfx942")
@@ -224,12 +238,19 @@ def main() -> int:
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth file")
     parser.add_argument("--llvm-mc", default="llvm-mc-22")
     parser.add_argument("--objcopy", default="llvm-objcopy-22")
-    parser.add_argument("--judge", help="a program run as `JUDGE --mcpu=CHIP compare A.o B.o`, which exits 0 to "
-                        "accept and 1 to reject, and as `JUDGE --mcpu=CHIP cycles A.o`, which prints `cycles N`")
+    parser.add_argument(
+        "--judge",
+        help="a program run as `JUDGE --mcpu=CHIP compare A.o B.o`, which exits 0 to "
+        "accept and 1 to reject, and as `JUDGE --mcpu=CHIP cycles A.o`, which prints `cycles N`",
+    )
     parser.add_argument("--judge-every", type=int, default=1, metavar="N", help="judge only every Nth file")
     parser.add_argument("--judge-seconds", type=float, default=300, help="after this a file has no verdict")
-    parser.add_argument("--verdicts", type=Path, metavar="FOLDER",
-                        help="remember the judge's answers here, by the code before and after")
+    parser.add_argument(
+        "--verdicts",
+        type=Path,
+        metavar="FOLDER",
+        help="remember the judge's answers here, by the code before and after",
+    )
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="save the texts and objects of each failure")
     parser.add_argument("-j", "--jobs", type=int, default=1, help="files to check at once")
     options = parser.parse_args()

@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Checks rocm-asm-opt on every code object in some folders, as LLVM's own tools read the results.
 
-  text      -O0 to assembly and back gives the same code bytes, descriptors, metadata and exported symbols
-  optimize  the default run gives an object that llvm-objdump reads, with the same descriptors, metadata and
-            exported names, and --equivalent-to accepts it
+text      -O0 to assembly and back gives the same code bytes, descriptors, metadata and exported symbols
+optimize  the default run gives an object that llvm-objdump reads, with the same descriptors, metadata and
+          exported names, and --equivalent-to accepts it
 """
 
 import argparse
