@@ -1,7 +1,7 @@
 #pragma once
 
-#include "passes/schedule/random.h"
 #include "rewrite/order_model.h"
+#include "rewrite/random.h"
 
 namespace asmopt {
 

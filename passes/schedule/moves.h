@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "passes/schedule/random.h"
 #include "rewrite/order_model.h"
+#include "rewrite/random.h"
 
 namespace asmopt {
 

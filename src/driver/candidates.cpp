@@ -8,7 +8,7 @@
 
 #include "analysis/flow/loops.h"
 #include "driver/console.h"
-#include "verify/validate/validator.h"
+#include "driver/validation.h"
 
 namespace asmopt {
 namespace {
@@ -19,7 +19,8 @@ void scaleLatencies(TimingProfiles& timings, int percent) {
 }
 
 void dropSchedulers(Pipeline& pipeline) {
-  std::erase_if(pipeline, [](const Step& step) { return isScheduler(*step.pass); });
+  std::erase_if(pipeline,
+                [](const Step& step) { return isScheduler(*step.pass) || !step.pass->freedoms.empty(); });
 }
 
 struct Recipe {
@@ -72,55 +73,44 @@ std::vector<uint32_t> orderOf(const Program& program) {
   return ids;
 }
 
-/// The validator compares code, so an `.exchange` stands for its expansion.
-Program expanded(const JobState& job, Program program) {
-  if (program.exchanges.empty()) return program;
-  PassContext context{job.plan.policy, job.timings};
-  Editor editor(program);
-  kExchangePass.run(editor, defaultStep(kExchangePass).options, context);
-  return program;
-}
-
-std::string faultOf(const JobState& job, const Program& reference, const std::string& text) {
-  try {
-    const Program parsed = expanded(job, parseProgram(text, job.result.report.file, job.plan.options.parse));
-    const bool repairsAll = job.selection.choosesAll();
-    const std::vector<Finding> faults = validate(
-        reference, parsed, job.plan.policy,
-        {.waits = repairsAll && job.runs(kInsertWaitsPass), .nops = repairsAll && job.runs(kInsertNopsPass)});
-    return faults.empty()
-               ? ""
-               : "the validator rejected it, which is a fault in rocm-asm-opt: " + faults.front().message;
-  } catch (const InputError& error) {
-    return std::string("it does not parse, which is a fault in rocm-asm-opt: ") + error.what();
-  }
+std::string troubleWith(JobState& job, const Program& input, const Candidate& candidate) {
+  if (candidate.text == textOf(input)) return "";
+  const std::vector<Finding> faults = faultsOfResult(job, input, candidate.waypoints, candidate.text);
+  return faults.empty()
+             ? ""
+             : "the validator rejected it, which is a fault in rocm-asm-opt: " + faults.front().message;
 }
 
 }  // namespace
 
-std::vector<Candidate> makeCandidates(const JobState& job, const Program& input, const Program& usual) {
-  const Program reference = expanded(job, input);
+std::vector<Candidate> makeCandidates(JobState& job, const Program& input, const Program& usual) {
   std::vector<Candidate> candidates;
   std::set<std::vector<uint32_t>> orders;
-  const auto add = [&](std::string_view name, Program program, bool reorders) {
+  const auto add = [&](std::string_view name, Program program, Waypoints waypoints, bool reorders) {
     std::string text = printAssembly(program, job.plan.options.print);
     const bool isNewOrder = orders.insert(orderOf(program)).second;
     if ((reorders && !isNewOrder) || std::ranges::count(candidates, text, &Candidate::text) > 0) return;
-    std::string trouble = text == textOf(input) ? "" : faultOf(job, reference, text);
-    candidates.push_back({name, std::move(program), std::move(text), std::move(trouble)});
+    Candidate& candidate =
+        candidates.emplace_back(Candidate{name, std::move(program), std::move(waypoints), std::move(text)});
+    candidate.trouble = troubleWith(job, input, candidate);
   };
-  add("default", usual, true);
+  add("default", usual, job.waypoints, true);
   for (const Recipe& recipe : kRecipes) {
     showProgress("making schedules to measure",
                  static_cast<double>(&recipe - kRecipes) / std::size(kRecipes));
     Pipeline pipeline = job.plan.pipeline;
-    PassContext context{job.plan.policy, job.timings};
+    PassContext context = job.newContext();
     recipe.adjust(pipeline, context.timings);
     Program program = input;
     job.selection.pinTheRest(Editor(program));
     prepareContext(program, context);
-    runPipeline(pipeline, Editor(program), context, {});
-    add(recipe.name, std::move(program), recipe.reorders);
+    Waypoints waypoints;
+    runPipeline(pipeline, Editor(program), context,
+                {[&](const Pass& pass, int) { waypoints.beforePass(pass, program); },
+                 [&](const Pass& pass, int, bool changed) {
+                   waypoints.afterPass(pass, changed, program, job.plan.options.print);
+                 }});
+    add(recipe.name, std::move(program), std::move(waypoints), recipe.reorders);
   }
   return candidates;
 }

@@ -13,9 +13,9 @@
 #include "driver/object_files.h"
 #include "driver/optimizer.h"
 #include "driver/resolved_code.h"
+#include "driver/validation.h"
 #include "object/bundle.h"
 #include "object/elf_file.h"
-#include "parsers/instruction/instruction_cache.h"
 #include "report/plain_text.h"
 #include "verify/validate/validator.h"
 
@@ -57,17 +57,13 @@ class Job {
     return kept->text();
   }
 
-  Program parse(std::string text, const std::string& name) {
-    return parseProgram(std::move(text), name, options_.parse, instructions_);
-  }
-
   /// Parses, and notes which other files that took.
   Program readProgram(std::string text, const std::string& name) {
     const auto note = [&](const std::vector<std::string>& files) {
       result_.includes.insert(result_.includes.end(), files.begin(), files.end());
     };
     try {
-      Program program = parse(std::move(text), name);
+      Program program = job_.parse(std::move(text), name);
       note(filesNamedBy(program));
       result_.timer.finished("parse");
       return program;
@@ -99,52 +95,17 @@ class Job {
     if (options_.report != ReportFormat::None) job_.builder.setLoops({job_.loopsOf(program)});
   }
 
-  /// The validator compares code, so an `.exchange` stands for its expansion.
-  Program expanded(Program program) {
-    if (program.exchanges.empty()) return program;
-    PassContext context{job_.plan.policy, job_.timings};
-    Editor editor(program);
-    kExchangePass.run(editor, defaultStep(kExchangePass).options, context);
-    return program;
-  }
-
   void compare(Program edited) {
     const std::string name = displayName(files_.reference);
     std::optional<ObjectInput> referenceObject;
     Program reference = readProgram(asText(readWholeFile(files_.reference), name, referenceObject), name);
     if (options_.report != ReportFormat::None)
       job_.builder.setLoops({job_.loopsOf(reference), job_.loopsOf(edited)});
-    report_.findings =
-        validateAnyChange(expanded(std::move(reference)), expanded(std::move(edited)), job_.plan.policy);
+    report_.findings = validateAnyChange(withExchangesExpanded(job_, std::move(reference)),
+                                         withExchangesExpanded(job_, std::move(edited)), job_.plan.policy);
     result_.timer.finished("validate");
     report_.outcome = report_.findings.empty() ? Outcome::Equivalent : Outcome::NotEquivalent;
     if (!report_.findings.empty()) result_.status = ExitStatus::Found;
-  }
-
-  std::vector<Finding> faultsOf(const std::string& text, Program input) {
-    const Policy& policy = job_.plan.policy;
-    // The validator sees no selection, so it would take a gap outside of it for one that we missed.
-    const bool repairsAll = job_.selection.choosesAll();
-    const Repairs repairs{.waits = repairsAll && job_.runs(kInsertWaitsPass),
-                          .nops = repairsAll && job_.runs(kInsertNopsPass)};
-    Program before = expanded(std::move(input));
-    for (size_t step = 0; step <= job_.waypoints.size(); ++step) {
-      Program after;
-      try {
-        after = expanded(parse(step < job_.waypoints.size() ? job_.waypoints[step] : text, report_.file));
-      } catch (const InputError& error) {
-        return {
-            {Severity::Error, "", error.where(), fmt::format("the result does not parse: {}", error.what())}};
-      }
-      result_.timer.finished("parse result");
-      std::vector<Finding> faults = step % 2 == 0
-                                        ? validate(before, after, policy, repairs)
-                                        : validateValues(before, after, policy, options_.wavesPerSimd == 0);
-      result_.timer.finished("validate");
-      if (!faults.empty()) return faults;
-      before = std::move(after);
-    }
-    return {};
   }
 
   void optimize(Program input) {
@@ -153,13 +114,14 @@ class Job {
     const auto assembler = form == OutputForm::Text ? object::AssemblerSetup{}
                                                     : assemblerSetupFor(input, report_.file, options_.parse);
     std::string text = optimizeProgram(job_, input);
-    result_.changedRegisters = !job_.waypoints.empty();
+    result_.changedRegisters = !job_.waypoints.texts().empty();
     const bool usesOutside = readsFromOutside(input, options_.parse);
     const bool needsRecord = !files_.expected.empty() && (usesOutside || testsForSymbols(input));
     report_.textChanged = text != textOf(input);
     if (!report_.textChanged) {
       report_.changes = {};
-    } else if (std::vector<Finding> faults = faultsOf(text, std::move(input)); !faults.empty()) {
+    } else if (std::vector<Finding> faults = faultsOfResult(job_, std::move(input), job_.waypoints, text);
+               !faults.empty()) {
       job_.builder.setRejected(std::move(faults));
       if (!options_.rejectedFile.empty()) result_.files.push_back({options_.rejectedFile, text});
       result_.rejected = std::move(text);
@@ -167,7 +129,7 @@ class Job {
     }
 
     if (!files_.expected.empty() && result_.status == ExitStatus::Done) {
-      const auto code = [&] { return resolvedCode(parse(text, report_.file), options_.parse); };
+      const auto code = [&] { return resolvedCode(job_.parse(text, report_.file), options_.parse); };
       expect({report_.file, text, usesOutside, needsRecord, code});
     }
     // An output left by a failed run would look up to date to make.
@@ -218,6 +180,7 @@ class Job {
     const size_t sources = prerequisites.size();
     std::ranges::for_each(result_.includes, add);
     add(options_.config);
+    add(options_.profile);
     const std::string target =
         options_.dependencyTarget.empty() ? quoteTarget(files_.output) : options_.dependencyTarget;
     result_.files.push_back(
@@ -231,7 +194,6 @@ class Job {
   const JobFiles files_;
   JobResult& result_;
   FileReport& report_;
-  InstructionCache instructions_;
   std::optional<ObjectInput> object_;
 };
 

@@ -8,6 +8,8 @@
 #include "driver/job.h"
 #include "driver/report_builder.h"
 #include "driver/selection.h"
+#include "driver/waypoints.h"
+#include "parsers/instruction/instruction_cache.h"
 #include "verify/check/checker.h"
 
 namespace asmopt {
@@ -21,6 +23,15 @@ struct JobState {
 
   [[nodiscard]] bool runs(const Pass& pass) const {
     return std::ranges::any_of(plan.pipeline, [&](const Step& step) { return step.pass->name == pass.name; });
+  }
+
+  Program parse(std::string text, const std::string& name) {
+    return parseProgram(std::move(text), name, plan.options.parse, instructions);
+  }
+
+  /// What the passes of one run start with.
+  [[nodiscard]] PassContext newContext() const {
+    return {.policy = plan.policy, .timings = timings, .wavesPerSimd = plan.options.wavesPerSimd};
   }
 
   /// In the selected code.
@@ -49,9 +60,8 @@ struct JobState {
   ReportBuilder builder;
   TimingProfiles timings;
   Samples samples;
-  /// The text before and after each change of registers or blocks. Each step from the input through these to
-  /// the result is validated by itself.
-  std::vector<std::string> waypoints;
+  Waypoints waypoints;
+  InstructionCache instructions;
 };
 
 }  // namespace asmopt

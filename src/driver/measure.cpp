@@ -50,7 +50,7 @@ struct Entry {
   }
 };
 
-std::vector<Entry> entriesOf(const JobState& job, const Program& input, const Program& usual) {
+std::vector<Entry> entriesOf(JobState& job, const Program& input, const Program& usual) {
   std::vector<Entry> entries;
   bool hasInput = false;
   for (Candidate& candidate : makeCandidates(job, input, usual)) {
@@ -114,6 +114,7 @@ Program fastestByMeasuring(JobState& job, const Program& input, const Program& u
                      {{job.result.report.file}});
   job.result.remark += fmt::format("{}kept '{}', the fastest measured", job.result.remark.empty() ? "" : "; ",
                                    best->candidate.name);
+  job.waypoints = std::move(best->candidate.waypoints);
   return std::move(best->candidate.program);
 }
 

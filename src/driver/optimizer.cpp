@@ -25,8 +25,8 @@ class Optimizer {
     const bool hasReport = options_.report != ReportFormat::None;
     const bool wantsLoops = hasReport || (hasPasses && !options_.quiet);
     job_.useProfile(input);
-    PassContext context{job_.plan.policy, job_.timings, options_.remarks};
-    context.wavesPerSimd = options_.wavesPerSimd;
+    PassContext context = job_.newContext();
+    context.wantRemarks = options_.remarks;
     Program copy;
     Survey survey;
     if (hasPasses) {
@@ -114,7 +114,6 @@ class Optimizer {
   bool runPasses(Program& program, PassContext& context, bool estimateRepaired) {
     bool changed = false;
     bool sawAsWritten = false;
-    Program unchanged;
     const auto before = [&](const Pass& pass, int round) {
       // What `.exchange` stands for is part of the code as written.
       if (estimateRepaired && &pass != &kExchangePass && !std::exchange(sawAsWritten, true))
@@ -124,16 +123,14 @@ class Optimizer {
         report_.beforeHasRepairs = true;
       }
       estimateRepaired = estimateRepaired && !isScheduler(pass);
-      if (!pass.freedoms.empty()) unchanged = program;
+      job_.waypoints.beforePass(pass, program);
       dumpIfAsked(options_.printBefore, "before", pass, round, program);
     };
     const auto after = [&](const Pass& pass, int round, bool passChanged) {
       job_.result.timer.finished(pass.name);
       requireWithinLimits(program);
       changed = changed || passChanged;
-      if (passChanged && !pass.freedoms.empty())
-        for (const Program* version : {&unchanged, &program})
-          job_.waypoints.push_back(printAssembly(*version, options_.print));
+      job_.waypoints.afterPass(pass, passChanged, program, options_.print);
       logTrace(fmt::format("{}: round {}: {} {}", report_.file, round, pass.name,
                            passChanged ? "changed the program" : "changed nothing"));
       dumpIfAsked(options_.printAfter, "after", pass, round, program);

@@ -12,16 +12,15 @@ using Weight = std::pair<uint32_t, uint32_t>;  // matrix instructions, all instr
 
 constexpr uint32_t kWidestLoop = 2048;  // blocks; keeps the search linear
 
-/// Whether the block ends in an s_cbranch_execz round plain arithmetic. In a matrix loop that is a rare case,
-/// as the rescaling in attention is. A guarded memory access is a bounds check, which mostly passes.
+/// Whether the block ends in a branch round plain arithmetic. In a matrix loop that is a rare case,
+/// as the rescaling or the mask on the diagonal in attention is. A guarded memory access is a bounds check,
+/// which mostly passes.
 bool skipsRareCode(const Program& program, const Cfg& cfg, uint32_t at, uint32_t tail) {
   const Block& block = cfg.blocks[at];
   if (block.successors.size() != 2) return false;
   const Instruction& branch = program.items[block.end - 1];
   const uint32_t target = block.successors.front();
-  if (!branch.is(Trait::Conditional) || branch.is(Trait::BranchOnSet) || !branch.reads({reg::kExecLo, 1}) ||
-      target <= at + 1 || target > tail)
-    return false;
+  if (!branch.is(Trait::Conditional) || target <= at + 1 || target > tail) return false;
   return std::none_of(program.items.begin() + block.end, program.items.begin() + cfg.blocks[target].begin,
                       [](const Instruction& item) {
                         return item.isAny({Trait::Matrix, Trait::Vmem, Trait::Ds, Trait::Barrier});

@@ -68,8 +68,8 @@ void checkAgainstDescriptor(FindingSink& sink, const Kernel& kernel) {
   const int64_t vgprs = kernel.descriptor.valueOf(".amdhsa_next_free_vgpr").value_or(kNotStated);
   const int64_t sgprs = kernel.descriptor.valueOf(".amdhsa_next_free_sgpr").value_or(kNotStated);
   // aiter ships kernels without AGPRs whose VGPRs run on past the offset, to the end of the allocation.
-  const std::optional<int64_t> split =
-      namesAgprs(program, kernel) ? kernel.descriptor.valueOf(".amdhsa_accum_offset") : std::nullopt;
+  const int64_t firstAgpr =
+      namesAgprs(program, kernel) ? kernel.descriptor.valueOf(".amdhsa_accum_offset").value_or(0) : 0;
   const int64_t allocated = roundedUp(vgprs, chip.vgprs.granule);
   const auto check = [&](const Instruction& item, RegRange regs, Reg base, int64_t asked, int64_t given,
                          std::string_view directive) {
@@ -86,13 +86,12 @@ void checkAgainstDescriptor(FindingSink& sink, const Kernel& kernel) {
       for (const Operand& operand : item.operands()) {
         const RegRange regs = operand.regs;
         if (regs.file() == RegFile::Vgpr) {
-          const bool isSplit = split && *split < vgprs;
-          check(item, regs, reg::kVgpr0, isSplit ? *split : vgprs,
-                std::min(split.value_or(allocated), allocated),
+          const bool isSplit = firstAgpr > 0 && firstAgpr < vgprs;
+          check(item, regs, reg::kVgpr0, isSplit ? firstAgpr : vgprs,
+                firstAgpr > 0 ? std::min(firstAgpr, allocated) : allocated,
                 isSplit ? ".amdhsa_accum_offset" : ".amdhsa_next_free_vgpr");
         } else if (regs.file() == RegFile::Agpr) {
-          check(item, regs, reg::kAgpr0, vgprs - split.value_or(0), allocated - split.value_or(0),
-                ".amdhsa_next_free_vgpr");
+          check(item, regs, reg::kAgpr0, vgprs - firstAgpr, allocated - firstAgpr, ".amdhsa_next_free_vgpr");
         } else if (regs.first < reg::kVccLo && chip.sgprs.perSimd != 0) {
           check(item, regs, reg::kSgpr0, sgprs, roundedUp(sgprs + 6, chip.sgprs.granule),
                 ".amdhsa_next_free_sgpr");
