@@ -19,6 +19,7 @@ extern const Pass kRemoveDeadCodePass;
 extern const Pass kSplitPackedPass;
 extern const Pass kPairDualIssuePass;
 extern const Pass kReassignRegistersPass;
+extern const Pass kUnrollLoopsPass;
 extern const Pass kPipelineLoopsPass;
 extern const Pass kReuseHintsPass;
 extern const Pass kShowQueuesPass;

@@ -17,8 +17,8 @@ constexpr const Pass* kPasses[] = {
     &kExchangePass,      &kExpertModePass,        &kInsertWaitsPass,    &kInsertNopsPass,
     &kSchedulePass,      &kSlotSchedulePass,      &kRelaxPass,          &kRemoveCopiesPass,
     &kRestoreSpillsPass, &kHoistInvariantsPass,   &kRemoveDeadCodePass, &kSplitPackedPass,
-    &kPairDualIssuePass, &kReassignRegistersPass, &kPipelineLoopsPass,  &kReuseHintsPass,
-    &kShowQueuesPass,
+    &kPairDualIssuePass, &kReassignRegistersPass, &kUnrollLoopsPass,    &kPipelineLoopsPass,
+    &kReuseHintsPass,    &kShowQueuesPass,
 };
 
 // `exchange` makes code that the rest must pad. Waits come before nops, because a wait is itself a wait
@@ -29,8 +29,8 @@ constexpr std::string_view kLevels[] = {
     "exchange,insert-waits,insert-nops",
     "exchange,insert-waits,insert-nops,schedule,relax,reuse-hints",
     "exchange,insert-waits,insert-nops,schedule(effort=3,budget=6000),relax,remove-dead-code,remove-copies,"
-    "restore-spills,hoist-invariants,split-packed,pair-dual-issue,reassign-registers,pipeline-loops,reuse-"
-    "hints",
+    "restore-spills,hoist-invariants,split-packed,pair-dual-issue,reassign-registers,unroll-loops,"
+    "pipeline-loops,reuse-hints",
 };
 
 const Pass& findPass(std::string_view name) {

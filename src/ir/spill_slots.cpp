@@ -18,15 +18,19 @@ std::optional<uint16_t> spillSlotOf(const Instruction& item) {
   return static_cast<uint16_t>(offset / kWord);
 }
 
-bool usesOnlySpillSlots(std::span<const Instruction> code) {
+bool reachesScratchOtherwise(std::span<const Instruction> code) {
   const auto reachesOtherwise = [](const Instruction& item) {
     // Code that looks at the base of scratch can reach it through any address.
     const bool readsBase = item.is(Trait::ReadsScratchBase) ||
                            (item.reads({reg::kFlatScratchLo, 2}) && !item.is(Trait::Scratch));
     return item.is(Trait::Flat) || readsBase || (item.is(Trait::Scratch) && !spillSlotOf(item));
   };
+  return std::ranges::any_of(code, reachesOtherwise);
+}
+
+bool usesOnlySpillSlots(std::span<const Instruction> code) {
   return std::ranges::any_of(code, [](const Instruction& item) { return item.is(Trait::Scratch); }) &&
-         std::ranges::none_of(code, reachesOtherwise);
+         !reachesScratchOtherwise(code);
 }
 
 }  // namespace asmopt

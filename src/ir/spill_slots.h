@@ -15,4 +15,7 @@ std::optional<uint16_t> spillSlotOf(const Instruction& item);
 /// Whether this code reaches scratch, and only so. Each slot then holds a value just as a register does.
 bool usesOnlySpillSlots(std::span<const Instruction> code);
 
+/// Whether it may touch scratch in another way than through such slots.
+bool reachesScratchOtherwise(std::span<const Instruction> code);
+
 }  // namespace asmopt

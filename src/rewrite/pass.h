@@ -45,12 +45,13 @@ enum class Freedom : uint8_t {
   PairDual,
   Reassign,
   Pipeline,
+  Unroll,
   Count
 };
 using Freedoms = EnumSet<Freedom>;
 /// With any of these, a value may get another register.
 constexpr Freedoms kRenaming{Freedom::Reassign, Freedom::RemoveCopies, Freedom::RestoreSpills,
-                             Freedom::HoistInvariants};
+                             Freedom::HoistInvariants, Freedom::Unroll};
 
 /// Where a program has gaps. Without source counters, waits and nops open no others, so a repair need look
 /// nowhere else.

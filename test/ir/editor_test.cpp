@@ -99,7 +99,7 @@ TEST_CASE("a changed operand is an edit of its span") {
   CHECK(edited(
             "s_set_vgpr_msb 0x41\nv_add_f32 v1, v[2], v3\n",
             [](Editor& e) { return e.setRegister(1, 0, vgpr(300)); },
-            "gfx1250") == "s_set_vgpr_msb 0x41\nv_add_f32 v44, v[2], v3\n");
+            "gfx1250") == "s_set_vgpr_msb 0x41\nv_add_f32 v44 /*v300*/, v[2], v3\n");
   CHECK_THAT(edited(".macro m r\nv_mov_b32 v[\\r], v[\\r+1]\n.endm\nm 4\nm 6\n",
                     [](Editor& e) { return e.setRegister(1, 0, vgpr(9)); }),
              hasText("\nm 4\n") && hasText("\nv_mov_b32 v9, v[6+1]\n"));

@@ -118,13 +118,13 @@ TEST_CASE("occupancy names what limits it") {
   CHECK(occupancyOf(parseText(kAdd), nullptr).limitedBy == "unknown");
 }
 
-TEST_CASE("the hot path skips arithmetic behind s_cbranch_execz, but not a guarded load") {
+TEST_CASE("the hot path skips arithmetic behind a branch, but not a guarded load") {
   const auto length = [](const std::string& guarded, std::string_view branch = "execz") {
     return estimateOf(kernelWith(fmt::format("{}s_cbranch_{} .Lskip\n{}.Lskip:\n", kMfma, branch, guarded)))
         .instructions;
   };
   CHECK(length(kAdd) == 3);
-  CHECK(length(kAdd, "scc0") == 4);
+  CHECK(length(kAdd, "scc0") == 3);
   CHECK(length("global_load_dword v4, v0, s[0:1]\n") == 4);
 }
 

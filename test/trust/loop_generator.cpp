@@ -26,7 +26,8 @@ class LoopGenerator {
         spills_(chip_ >= Chip::Gfx942 && random_.percent(25)),
         hasSpans_(!underMask_ && random_.percent(35)),
         hasStores_(random_.percent(25)),
-        hasBanks_(isNew_ && random_.percent(40)) {}
+        hasBanks_(isNew_ && random_.percent(40)),
+        breaks_(random_.percent(25)) {}
 
   Sample run() {
     text_ = fmt::format(".amdgcn_target \"amdgcn-amd-amdhsa--{}\"\n.text\n.globl k\n.type k,@function\nk:\n",
@@ -42,6 +43,8 @@ class LoopGenerator {
     add("s_cmp_eq_u32 s0, 0\ns_cbranch_scc1 .Lexit");
     addLoop();
     if (isNested) add("s_sub_u32 s1, s1, 1\ns_cmp_lg_u32 s1, 0\ns_cbranch_scc1 .Louter");
+    if (breaks_) addWork(!underMask_);
+    if (breaks_) add(".Lresults:");
     if (underMask_) unmaskLanes(18);
     addResults();
     add("s_endpgm");
@@ -212,16 +215,24 @@ class LoopGenerator {
     } else if (!masks) {
       add("s_cbranch_scc1 {}", label);
     }
-    for (int count = random_.between(1, 3); count > 0; --count) addWork(false);
+    for (int count = random_.between(1, 3); count > 0; --count) addWork(!masks);
+    if (random_.percent(10)) addBarrier();
     return masks;
+  }
+
+  void addBarrier() {
+    if (random_.percent(85)) addWait(true);
+    if (random_.percent(40)) addWait(false);
+    add("{}", isNew_ ? "s_barrier_signal -1\ns_barrier_wait -1" : "s_barrier");
   }
 
   void addStretch(int length) {
     for (; length > 0; --length) {
       if (random_.percent(7)) {
-        if (random_.percent(85)) addWait(true);
-        if (random_.percent(40)) addWait(false);
-        add("{}", isNew_ ? "s_barrier_signal -1\ns_barrier_wait -1" : "s_barrier");
+        addBarrier();
+      } else if (breaks_ && random_.percent(8)) {
+        emit(fmt::format("s_bitcmp1_b32 %s, 0\ns_cbranch_scc1 {}",
+                         random_.percent(60) ? ".Lexit" : ".Lresults"));
       } else if (hasSpans_ && random_.percent(10)) {
         const std::string label = fmt::format(".Lskip{}", ++labels_);
         const bool masks = openSpan(label);
@@ -257,6 +268,17 @@ class LoopGenerator {
       if (masks) unmaskLanes(16);
       text_ += rest;
       return;
+    }
+    if (breaks_ && random_.percent(40)) {
+      // Its test is in the middle, and either part may come first.
+      const bool isTurned = random_.percent(50);
+      if (isTurned) add("s_branch .Lloop\n.Lrest:");
+      if (isTurned) addStretch(length);
+      add(".Lloop:");
+      finishTrip();
+      add("{}", isTurned ? "s_cbranch_scc1 .Lrest" : "s_cbranch_scc0 .Lexit");
+      if (!isTurned) addStretch(length);
+      return add("{}.Lexit:", isTurned ? "" : "s_branch .Lloop\n");
     }
     add("{}.Lloop:", random_.percent(20) ? ".p2align 6\n" : "");
     addStretch(length);
@@ -295,6 +317,7 @@ class LoopGenerator {
   bool hasSpans_;
   bool hasStores_;
   bool hasBanks_;
+  bool breaks_;
   int labels_ = 0;
   std::string text_;
 };

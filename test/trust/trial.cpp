@@ -58,7 +58,7 @@ std::span<const Setup> loopSetups() {
   };
   static const std::string kAll =
       "remove-dead-code,remove-copies,restore-spills,hoist-invariants,split-packed,pair-dual-issue,reassign-"
-      "registers,pipeline-loops";
+      "registers,unroll-loops,pipeline-loops";
   static const std::vector<Setup> kSetups = {
       setup("loops", kAll),
       setup("scheduled loops", kAll, "schedule(effort=1),relax,{},reuse-hints"),
@@ -69,6 +69,7 @@ std::span<const Setup> loopSetups() {
       setup("packed", "split-packed"),
       setup("pairs", "pair-dual-issue"),
       setup("registers", "reassign-registers"),
+      setup("unrolled", "unroll-loops"),
       setup("pipeline", "pipeline-loops")};
   return kSetups;
 }

@@ -253,17 +253,25 @@ class Allocator {
     put(group, old);
   }
 
+  /// By value: whether the first trip reads it before the loop has computed it.
+  [[nodiscard]] std::vector<bool> findArrivals() const {
+    std::vector<bool> arrives(body_.values.size());
+    forEachRef(body_, [&](Ref ref) {
+      if (ref.tripsAgo > 0 || body_.isInvariant(ref.value)) arrives[ref.value] = true;
+    });
+    return arrives;
+  }
+
   Allocation finish(const std::vector<uint32_t>& order, Manner manner) {
     for (int sweep = 0; hasBanks_ && sweep < kBankSweeps; ++sweep)
       for (const uint32_t group : order)
         if (!body_.groups[group].pinned && !groups_[group].bankUses.empty()) moveToBetterBank(group, manner);
     Allocation allocation;
     for (const GroupState& state : groups_) allocation.firsts.push_back(static_cast<Reg>(state.first));
-    for (const Value& value : body_.values)
-      if (value.group != kNone && value.entry != kNowhere && lives_.liveAtEntry[slots_.of(value)])
+    const std::vector<bool> arrives = findArrivals();
+    for (size_t index = 0; index < body_.values.size(); ++index)
+      if (const Value& value = body_.values[index]; arrives[index] && value.entry != kNowhere)
         allocation.entry.push_back({allocation.registerOf(value), value.entry});
-    for (const Exit& exit : body_.exits)
-      allocation.exit.push_back({exit.place, allocation.registerOf(body_.values[exit.ref.value])});
     return allocation;
   }
 

@@ -18,7 +18,6 @@ struct Transfer {
 struct Allocation {
   std::vector<Reg> firsts;      // by group
   std::vector<Transfer> entry;  // from the input's registers to the new ones; those that stay are listed too
-  std::vector<Transfer> exit;
 
   [[nodiscard]] Reg registerOf(const Value& value) const {
     return static_cast<Reg>(firsts[value.group] + value.offset);

@@ -63,7 +63,8 @@ bool mayMoveUp(const Lines& lines, size_t from, size_t to) {
 void formPairs(Editor& editor, const TripGraph& graph, Lines& lines) {
   const Chip chip = graph.target.chip;
   const auto isFree = [&](size_t at) {
-    return !graph.nodes[lines[at].node].inSpan && lines[at].item.isInstruction();
+    return !graph.nodes[lines[at].node].inSpan && lines[at].item.isInstruction() &&
+           !lines[at].item.is(Trait::Branch);
   };
   for (size_t first = 0; first < lines.size(); ++first) {
     const std::optional<Spelling> x = isFree(first) ? asHalf(lines[first].item, chip) : std::nullopt;

@@ -127,8 +127,14 @@ std::optional<std::vector<Dependence>> findDependences(const LoopBody& body) {
       for (const uint32_t value : port.writes) makeWay(op, {value});
     }
   }
-  for (const Exit& exit : body.exits)
-    if (exit.ref.tripsAgo != 0 || !turns->isLast[exit.ref.value]) return std::nullopt;
+  for (const auto& [branch, place, ref] : body.exits) {
+    if (body.isInvariant(ref.value)) continue;
+    // All that is written before the branch runs on the way out, so it must leave the value alone.
+    const int tripsLeft = (turns->isLast[ref.value] ? 1 : 0) - ref.tripsAgo;
+    if (tripsLeft < 0 || (tripsLeft == 0 && body.values[turns->next[ref.value]].op < branch))
+      return std::nullopt;
+    if (branch + 1 < body.size()) makeWay(branch, ref);
+  }
   for (const Dependence& edge : body.code->memoryOrder)
     if (body.stays(edge.from) && body.stays(edge.to)) edges.push_back(edge);
   return edges;

@@ -82,6 +82,7 @@ Lifetimes::Lifetimes(const LoopBody& body, const Slots& slots, const Layout& lay
   Ranges outside(slots.count());
   std::vector<bool> live(slots.count());
   for (const Exit& exit : body.exits) {
+    if (exit.branch + 1 < body.size()) continue;
     const uint32_t slot = slots.of(body.values[exit.ref.value]);
     live[slot] = true;
     outside[slot].emplace_back(count - 1, count);
@@ -97,7 +98,14 @@ Lifetimes::Lifetimes(const LoopBody& body, const Slots& slots, const Layout& lay
   if (!layout.prologue.empty()) addTo(live, forEpilogue);
   walkBack(body, slots, layout.prologue, 1 + layout.hoisted.size(), live, outside);
   walkBack(body, slots, layout.hoisted, 1, live, outside);
-  liveAtEntry = live;
+  // What an earlier branch hands out keeps its registers throughout, so the work on that way cannot touch
+  // them.
+  for (const Exit& exit : body.exits) {
+    if (exit.branch + 1 == body.size()) continue;
+    const uint32_t slot = slots.of(body.values[exit.ref.value]);
+    outside[slot].emplace_back(0, count);
+    inKernel[slot] = {{kernelBegin, kernelEnd}};
+  }
 
   busy.assign(slots.count(), Moments(count));
   for (uint32_t slot = 0; slot < slots.count(); ++slot) {

@@ -44,7 +44,6 @@ struct Lifetimes {
   size_t kernelEnd = 0;
   std::vector<Moments> busy;                                     // by slot
   std::vector<std::vector<std::pair<size_t, size_t>>> inKernel;  // the same within the kernel, as ranges
-  std::vector<bool> liveAtEntry;
 };
 
 }  // namespace asmopt::loops

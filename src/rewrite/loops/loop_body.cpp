@@ -57,17 +57,14 @@ class Lifter {
     body_.ports.resize(code_->ops.size());
     body_.fates.resize(code_->ops.size());
     for (uint32_t op = 0; op < body_.size(); ++op) nameResults(op);
+    auto way = site_.waysOut.begin();
     for (uint32_t first = 0, end = 0; first < body_.size(); first = end) {
       // The parts of a line all read before any writes.
       for (; end < body_.size() && body_.op(end).line == body_.op(first).line; ++end) nameSources(end);
       for (uint32_t op = first; op < end; ++op)
         for (const Port& port : body_.ports[op])
           for (const uint32_t value : port.writes) current_[body_.values[value].home] = value;
-    }
-    for (Place place = 0; place < kPlaces; ++place) {
-      const bool isLive =
-          place < kFirstSpillSlot ? site_.liveOut[place] && exists(place) : last_[place] != kNone;
-      if (isLive) body_.exits.push_back({place, read(place)});
+      if (way != site_.waysOut.end() && way->line == body_.op(first).line) nameExits(first, way++->live);
     }
     if (!formGroups()) return std::nullopt;
     code_->memoryOrder = findMemoryOrder(code_->ops, site_, target_);
@@ -168,6 +165,12 @@ class Lifter {
       for (Reg unit = operand.regs.first; unit < operand.regs.end(); ++unit)
         body_.ports[index][at].reads.push_back(read(unit));
     }
+  }
+
+  void nameExits(uint32_t branch, const RegisterSet& live) {
+    for (Place place = 0; place < kPlaces; ++place)
+      if (place < kFirstSpillSlot ? live[place] && exists(place) : last_[place] != kNone)
+        body_.exits.push_back({branch, place, read(place)});
   }
 
   /// In a span, a write may not happen, or not in every lane. That matters if later code reads the register,

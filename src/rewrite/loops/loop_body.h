@@ -77,7 +77,9 @@ struct Dependence {
   bool onCompletion = false;  // the first is a memory operation that must be finished
 };
 
+/// A value that the code after the loop needs.
 struct Exit {
+  uint32_t branch;  // the operation that leaves
   Place place;
   Ref ref;
 };
@@ -104,6 +106,16 @@ struct LoopBody {
     return values[value].op == kNone || fates[values[value].op] == Fate::Hoisted;
   }
 };
+
+/// Visits what is read by each operation that still runs, and by the code after the loop.
+template <typename Body, typename Visitor>
+void forEachRef(Body& body, const Visitor& visit) {
+  for (uint32_t op = 0; op < body.size(); ++op)
+    for (auto& port : body.ports[op])
+      for (auto& ref : port.reads)
+        if (body.fates[op] != Fate::Removed) visit(ref);
+  for (auto& exit : body.exits) visit(exit.ref);
+}
 
 /// Nothing if the operands cannot be told apart into values.
 std::optional<LoopBody> liftLoop(Editor& editor, const LoopSite& site, Freedoms freedoms);

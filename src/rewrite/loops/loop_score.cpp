@@ -25,7 +25,7 @@ void LoopScorer::limitWaves(int waves) {
   sparseWaves_ = std::min(sparseWaves_, setting_.waves);
 }
 
-LoopScore LoopScorer::score(std::span<const Instruction> trip) const {
+LoopScore LoopScorer::score(std::span<const Instruction> trip, int trips) const {
   HardwareState state = start_;
   Padder padder([this](const Gap& gap) { return isTolerated(gap, context_); });
   std::deque<Instruction> fillers;
@@ -50,23 +50,27 @@ LoopScore LoopScorer::score(std::span<const Instruction> trip) const {
   const Trip stated(code, program_, context_.timings, setting);
   const Cycles cycles = stated.cycles(setting.waves);
   const std::optional<Trip> clear = stated.withoutConflicts();
-  return {cycles, !clear && sparseWaves_ == setting.waves
-                      ? cycles.normal
-                      : (clear ? *clear : stated).normalCycles(sparseWaves_)};
+  const Trip& plain = clear ? *clear : stated;
+  const int sparse =
+      !clear && sparseWaves_ == setting.waves ? cycles.normal : plain.normalCycles(sparseWaves_);
+  const int alone = sparseWaves_ == 1 ? sparse : plain.normalCycles(1);
+  return {{cycles.normal / trips, cycles.slow / trips}, sparse / trips, alone / trips};
 }
 
 std::string_view whyNotEarned(const LoopScore& candidate, const LoopScore& written, double marginPercent,
                               int overhead) {
   constexpr int kTripsToPayBack = 32;
+  constexpr int kLoneWaveDiscount = 5;
+  const int alone = (written.alone - candidate.alone) / kLoneWaveDiscount;
   const int stated = written.stated.normal - candidate.stated.normal;
   const int sparse = written.sparse - candidate.sparse;
   if (stated * 100.0 < written.stated.normal * marginPercent &&
-      sparse * 100.0 < written.sparse * marginPercent)
+      sparse * 100.0 < written.sparse * marginPercent && alone * 100.0 < written.alone * marginPercent)
     return "other registers and stages are estimated to gain less than the margin";
   if (stated < 0 || sparse < 0 || candidate.stated.slow > written.stated.slow)
     return "other registers and stages are estimated to lose with slower memory, or with another number of "
            "waves";
-  if (std::max(stated, sparse) * kTripsToPayBack < overhead * kMeasuredTrips)
+  if (std::max({stated, sparse, alone}) * kTripsToPayBack < overhead * kMeasuredTrips)
     return "the copies around it would cost more than its first trips gain";
   return "";
 }

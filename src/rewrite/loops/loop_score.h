@@ -15,9 +15,10 @@ struct LoopScore {
   /// The launch may have fewer waves, and few waves hide conflicts. This is with one wave fewer, or with one
   /// in all if LDS is sized at launch, and without conflicts.
   int sparse = 0;
+  int alone = 0;  // likewise with one wave, as at the end of a grid; it only breaks ties
 
   [[nodiscard]] int64_t total() const {
-    return int64_t{7} * (stated.normal + sparse) + int64_t{2} * stated.slow;
+    return int64_t{7} * (stated.normal + sparse) + int64_t{2} * stated.slow + alone / 4;
   }
 };
 
@@ -26,8 +27,9 @@ class LoopScorer {
   LoopScorer(const Program& program, const PassContext& context, const ProgramAnalysis& known,
              const LoopSite& site);
 
-  /// The usual way through a trip, as it will be once its gaps are closed.
-  [[nodiscard]] LoopScore score(std::span<const Instruction> trip) const;
+  /// The usual way through a trip, as it will be once its gaps are closed. It does the work of so many
+  /// `trips` of the input.
+  [[nodiscard]] LoopScore score(std::span<const Instruction> trip, int trips = 1) const;
   void limitWaves(int waves);
   [[nodiscard]] int waves() const { return setting_.waves; }
 

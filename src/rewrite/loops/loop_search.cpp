@@ -18,6 +18,9 @@ constexpr int kTriesPerFinalist = 40;
 constexpr int kFinalVariants = 3;
 constexpr int kTightenings = 3;
 constexpr int kSpareRegisters = 4;
+constexpr double kSlack = 1.15;
+constexpr size_t kLongestUnrolled = 256;  // lines; a longer trip hides a load by itself
+constexpr int kUnrollMargins = 2;         // it doubles the code
 
 struct Recipe {
   Freedoms freedoms;
@@ -61,7 +64,8 @@ class LoopSearch {
         site_(site),
         effort_(effort),
         scorer_(program_, context, known, site),
-        written_(scorer_.score(site.trip)) {}
+        written_(scorer_.score(site.trip)),
+        bestScore_(written_) {}
 
   Outcome run() {
     for (const Recipe& recipe : recipes()) addBody(recipe);
@@ -75,7 +79,8 @@ class LoopSearch {
       searchWithin(more);
     }
     decline("it is at the bound of its busiest unit, or of its issue");
-    return {std::move(best_), written_, bestWaves_, std::move(why_)};
+    const bool hasSlack = bestScore_.sparse > kSlack * leastBound_ * kMeasuredTrips;
+    return {std::move(best_), written_, bestScore_, hasSlack, bestWaves_, std::move(why_)};
   }
 
  private:
@@ -111,9 +116,10 @@ class LoopSearch {
   void searchWithin(RegisterCounts budget) {
     const int waves = scorer_.waves();
     std::vector<Belief> beliefs{
-        {context_.timings.withoutConflicts(), 1, written_.sparse * waves / kMeasuredTrips}};
+        {context_.timings.withoutConflicts(), 1, written_.sparse * waves * site_.trips / kMeasuredTrips}};
     if (waves > 1 || written_.sparse != written_.stated.normal)
-      beliefs.push_back({context_.timings, waves, written_.stated.normal * waves / kMeasuredTrips});
+      beliefs.push_back(
+          {context_.timings, waves, written_.stated.normal * waves * site_.trips / kMeasuredTrips});
     const Pressure limit{std::max(budget.vgprs + budget.agprs - kSpareRegisters, 1),
                          budget.vgprs - kSpareRegisters};
     const bool mayPipeline = context_.freedoms.has(Freedom::Pipeline) && !site_.hasBoundary;
@@ -121,11 +127,12 @@ class LoopSearch {
         effort_.steps / bodies_.front().size() / std::ssize(beliefs), kFewestTries, kMostTries));
     for (const Belief& belief : beliefs) {
       std::list<Variant> variants;
-      for (const LoopBody& body : bodies_)
-        if (variants.emplace_back(body, program_, known_.rules, belief, limit, mayPipeline).graph.bound *
-                100.0 >=
-            belief.cycles * (100 - effort_.marginPercent))
-          variants.pop_back();
+      for (const LoopBody& body : bodies_) {
+        const int bound =
+            variants.emplace_back(body, program_, known_.rules, belief, limit, mayPipeline).graph.bound;
+        leastBound_ = std::min<double>(leastBound_, bound);
+        if (bound * 100.0 >= belief.cycles * (100 - effort_.marginPercent)) variants.pop_back();
+      }
       race(variants, tries);
       variants.erase(std::next(variants.begin(), std::min<ptrdiff_t>(std::ssize(variants), kFinalVariants)),
                      variants.end());
@@ -171,8 +178,8 @@ class LoopSearch {
                             program_.target)
                  : std::nullopt;
       std::optional<NewLoop> loop = allocation
-                                        ? buildLoop(editor_, variant.body, variant.graph, found.schedule,
-                                                    *allocation, budget, context_.freedoms)
+                                        ? buildLoop(editor_, site_, variant.body, variant.graph,
+                                                    found.schedule, *allocation, budget, context_.freedoms)
                                         : std::nullopt;
       if (!loop) decline("a faster order needs more registers than its occupancy allows");
       // The next ones are much alike, and a failure takes long.
@@ -184,15 +191,15 @@ class LoopSearch {
   }
 
   void consider(NewLoop loop) {
-    const LoopScore score = scorer_.score(draftKernel(loop, site_, program_.target));
-    const auto overhead =
-        static_cast<int>(loop.entry.size() + loop.exit.size()) * context_.timings.normal.issue;
+    const LoopScore score = scorer_.score(draftKernel(loop, site_, program_.target), site_.trips);
+    const auto overhead = static_cast<int>(loop.entry.size() + loop.epilogues.front().copies.size()) *
+                          context_.timings.normal.issue;
     if (const std::string_view fault = whyNotEarned(score, written_, effort_.marginPercent, overhead);
         !fault.empty())
       return decline(fault);
-    if (best_ && score.total() >= bestTotal_) return;
+    if (best_ && score.total() >= bestScore_.total()) return;
     best_ = std::move(loop);
-    bestTotal_ = score.total();
+    bestScore_ = score;
     bestWaves_ = scorer_.waves();
   }
 
@@ -208,18 +215,29 @@ class LoopSearch {
   Effort effort_;
   LoopScorer scorer_;
   LoopScore written_;
+  LoopScore bestScore_;
   std::vector<LoopBody> bodies_;
   std::optional<NewLoop> best_;
-  int64_t bestTotal_ = 0;
+  double leastBound_ = INT32_MAX;
   int bestWaves_ = 0;
   std::string why_;
 };
 
 }  // namespace
 
-Outcome searchLoop(Editor& editor, const PassContext& context, const ProgramAnalysis& known,
-                   const LoopSite& site, Effort effort) {
-  return LoopSearch(editor, context, known, site, effort).run();
+Outcome searchLoop(Editor& editor, const PassContext& context, const ProgramAnalysis& known, LoopSite& site,
+                   Effort effort) {
+  Outcome plain = LoopSearch(editor, context, known, site, effort).run();
+  if (!context.freedoms.has(Freedom::Unroll) || !plain.hasSlack || site.leavesEarly() || site.hasBoundary ||
+      site.body.size() > kLongestUnrolled || site.loop->matrixInstructions == 0)
+    return plain;
+  LoopSite twice = unrolled(site);
+  Outcome longer = LoopSearch(editor, context, known, twice, effort).run();
+  if (!longer.loop ||
+      !whyNotEarned(longer.score, plain.score, kUnrollMargins * effort.marginPercent, 0).empty())
+    return plain;
+  site = std::move(twice);
+  return longer;
 }
 
 }  // namespace asmopt::loops

@@ -17,11 +17,14 @@ struct Effort {
 struct Outcome {
   std::optional<NewLoop> loop;
   LoopScore written;
-  int waves = 0;    // that the new loop was scored for
-  std::string why;  // it was left alone
+  LoopScore score;        // of the new loop, else as written
+  bool hasSlack = false;  // that score is well above the bound
+  int waves = 0;          // that the new loop was scored for
+  std::string why;        // it was left alone
 };
 
-Outcome searchLoop(Editor& editor, const PassContext& context, const ProgramAnalysis& known,
-                   const LoopSite& site, Effort effort);
+/// `site` becomes its unrolled form if that is what the new loop was made from.
+Outcome searchLoop(Editor& editor, const PassContext& context, const ProgramAnalysis& known, LoopSite& site,
+                   Effort effort);
 
 }  // namespace asmopt::loops

@@ -69,12 +69,30 @@ bool crossesLanes(const Instruction& item) {
          (item.is(Ds) && !item.isAny({Load, Store}));
 }
 
-SiteFinder::SiteFinder(const Program& program, const ProgramAnalysis& known)
-    : program_(program),
+LoopSite unrolled(const LoopSite& site) {
+  LoopSite twice = site;
+  twice.trips *= 2;
+  const auto length = static_cast<uint32_t>(site.body.size());
+  twice.body.back().target = kNone;
+  twice.body.insert(twice.body.end(), site.body.begin(), site.body.end());
+  twice.waitsBefore.insert(twice.waitsBefore.begin() + length, site.waitsBefore.begin(),
+                           site.waitsBefore.end() - 1);
+  for (const uint32_t pass : site.passOf) twice.passOf.push_back(~pass);
+  for (const WayOut& way : site.waysOut) twice.waysOut.emplace_back(way).line += length;
+  for (const Span& span : site.spans) {
+    twice.spans.emplace_back(span).first += length;
+    twice.spans.back().last += length;
+  }
+  return twice;
+}
+
+SiteFinder::SiteFinder(Editor& editor, const ProgramAnalysis& known)
+    : editor_(editor),
+      program_(editor.program()),
       known_(known),
       nest_(known.cfg, Dominators(known.cfg)),
-      liveness_(program),
-      execIsWhole_(findWholeExec(program)) {}
+      liveness_(program_),
+      execIsWhole_(findWholeExec(program_)) {}
 
 RegisterSet SiteFinder::liveAfter(uint32_t position) const {
   RegisterSet found;
@@ -124,44 +142,62 @@ std::string_view SiteFinder::findBlocks(LoopSite& site, std::vector<uint32_t>& o
   return program_.items[site.head].kind == ItemKind::Label ? "" : "it has several entries";
 }
 
-/// `deciding` becomes the index of the block that tests whether a trip follows.
-std::string_view SiteFinder::findExit(LoopSite& site, std::span<const uint32_t> order,
-                                      size_t& deciding) const {
+/// `block` has just been added, and one of its two successors is outside the loop.
+std::string_view SiteFinder::addWayOut(LoopSite& site, uint32_t block, uint32_t next) const {
+  const std::vector<uint32_t>& ways = known_.cfg.blocks[block].successors;
+  Instruction& branch = site.body.back();
+  if (std::ranges::count(ways, next) != 1 || oppositeBranch(branch.opcode->mnemonic).empty())
+    return "it leaves by a branch that cannot be turned, or from code that only some trips run";
+  if (branch.banksInDoubt) return "the VGPR banks at its exit differ between paths";
+  const bool whenTaken = ways.back() == next;
+  const uint32_t exit = whenTaken ? ways.front() : ways.back();
+  const bool follows = known_.cfg.blocks[exit].begin == site.end;
+  if (!whenTaken && !follows) return "its blocks do not stand together";
+  site.waysOut.push_back({static_cast<uint32_t>(site.body.size() - 1), whenTaken,
+                          follows ? kNone : branch.target, liveness_.atStartOf(exit).all()});
+  // Only a branch that leads round keeps its label.
+  if (whenTaken || known_.cfg.blocks[next].begin != site.head) branch.target = kNone;
+  return "";
+}
+
+std::string_view SiteFinder::addBlocks(LoopSite& site, std::span<const uint32_t> order,
+                                       std::vector<uint32_t>& positions) const {
   const std::vector<Block>& blocks = known_.cfg.blocks;
-  const auto lastOf = [&](size_t index) -> const Instruction& {
-    return program_.items[blocks[order[index]].end - 1];
-  };
   const auto indexOf = [&](uint32_t block) {
     return static_cast<size_t>(std::ranges::find(order, block) - order.begin());
   };
-  deciding = order.size() - 1;
-  // A jump of its own may lead back.
-  if (deciding > 0 && !lastOf(deciding).is(Trait::Conditional) &&
-      blocks[order[deciding]].predecessors.size() == 1 &&
-      std::ranges::none_of(itemsOf(program_, blocks[order[deciding]]),
-                           [](const Instruction& item) { return item.isWork() && !item.is(Trait::Branch); }))
-    --deciding;
-  for (size_t index = 0; index < deciding; ++index) {
-    const std::vector<uint32_t>& next = blocks[order[index]].successors;
-    const bool fallsThrough = !lastOf(index).is(Trait::Branch) || lastOf(index).is(Trait::Conditional);
-    if (next.empty() || (fallsThrough && next.back() != order[index + 1]) ||
-        !std::ranges::all_of(
-            next, [&](uint32_t block) { return indexOf(block) > index && indexOf(block) <= deciding; }))
-      return "it has an exit or a back edge before its end";
+  const auto isOutside = [&](uint32_t block) { return indexOf(block) == order.size(); };
+  site.waitsBefore.emplace_back();
+  for (size_t index = 0; index < order.size(); ++index) {
+    const Block& block = blocks[order[index]];
+    const uint32_t next = order[(index + 1) % order.size()];
+    std::string_view fault = addBlock(site, order[index], next, positions);
+    const Instruction& last = program_.items[block.end - 1];
+    const bool fallsThrough = !last.is(Trait::Branch) || last.is(Trait::Conditional);
+    const auto isAhead = [&](uint32_t to) { return indexOf(to) > index || to == next; };
+    if (fault.empty() && last.is(Trait::Conditional) && std::ranges::any_of(block.successors, isOutside))
+      fault = addWayOut(site, order[index], next);
+    else if (block.successors.empty() || (fallsThrough && block.successors.back() != next) ||
+             !std::ranges::all_of(block.successors, isAhead) ||
+             (index + 1 == order.size() && last.is(Trait::Conditional)))
+      fault = "it has a back edge before its end";
+    if (!fault.empty()) return fault;
   }
-  const std::vector<uint32_t>& ways = blocks[order[deciding]].successors;
-  if (!lastOf(deciding).is(Trait::Conditional) || ways.size() != 2 ||
-      oppositeBranch(lastOf(deciding).opcode->mnemonic).empty() ||
-      (indexOf(ways.front()) == order.size()) == (indexOf(ways.back()) == order.size()))
-    return "it does not end in the test that leaves it";
-  site.branchLeaves = indexOf(ways.front()) == order.size();
-  const uint32_t exit = site.branchLeaves ? ways.front() : ways.back();
-  site.exitFollows = blocks[exit].begin == site.end;
-  site.liveOut = liveness_.atStartOf(exit).all();
-  return site.branchLeaves || site.exitFollows ? "" : "its blocks do not stand together";
+  if (site.waysOut.empty()) return "nothing leaves it";
+  site.waitsBefore.front().tighten(site.waitsBefore.back());
+  if (site.leavesAt(site.body.size() - 1)) return "";
+  // Its test is not at its end, so a jump leads round.
+  const auto first = std::ranges::find_if(site.trip, &Instruction::isInstruction);
+  site.body.emplace_back(editor_.buildBranch("s_branch", program_.items[site.head].target)).mode =
+      first->mode;
+  site.waitsBefore.back() = {};
+  site.waitsBefore.emplace_back();
+  site.passOf.push_back(order.back());
+  positions.push_back(site.head);
+  return "";
 }
 
-/// `next` is the block that follows it in a trip, or kNone for the jump back.
+/// `next` is the block that follows it in a trip.
 std::string_view SiteFinder::addBlock(LoopSite& site, uint32_t block, uint32_t next,
                                       std::vector<uint32_t>& positions) const {
   const Block& own = known_.cfg.blocks[block];
@@ -173,17 +209,17 @@ std::string_view SiteFinder::addBlock(LoopSite& site, uint32_t block, uint32_t n
       return "it branches by a number, not a label";
     site.trip.push_back(item);
     site.hasBoundary |= item.kind == ItemKind::Boundary;
-    (next != kNone ? site.waitsBefore.back() : site.waitsBefore.front()).tighten(item.waits);
+    site.waitsBefore.back().tighten(item.waits);
     const bool isInnerLabel = item.kind == ItemKind::Label && at != site.head &&
                               program_.labels[item.target].kind != LabelKind::Passive;
     const bool jumpsToNext =
         item.is(Trait::Branch) && !item.is(Trait::Conditional) && own.successors.front() == next;
-    if (next == kNone || jumpsToNext || !(item.isWork() || item.kind == ItemKind::Boundary || isInnerLabel))
-      continue;
+    if (jumpsToNext || !(item.isWork() || item.kind == ItemKind::Boundary || isInnerLabel)) continue;
     // Only the dropped jump may have led here.
     if (isInnerLabel && std::ranges::count(site.body, item.target, &Instruction::target) == 0) continue;
     site.body.push_back(item);
     site.waitsBefore.emplace_back();
+    site.passOf.push_back(block);
     positions.push_back(at);
   }
   return "";
@@ -193,16 +229,18 @@ std::string_view SiteFinder::addBlock(LoopSite& site, uint32_t block, uint32_t n
 std::string_view SiteFinder::findSpans(LoopSite& site, const std::vector<uint32_t>& positions) const {
   const auto count = static_cast<uint32_t>(site.body.size());
   for (uint32_t first = 0; first + 1 < count; ++first) {
-    if (!site.body[first].is(Trait::Branch) && !site.body[first].writes(kExec)) continue;
+    if (site.leavesAt(first) || (!site.body[first].is(Trait::Branch) && !site.body[first].writes(kExec)))
+      continue;
     if (!site.execIsWhole) return "it branches or changes exec while some lanes are off";
     uint32_t reach = 0;  // of the branches so far
     uint32_t last = first;
     for (;; ++last) {
       if (last + 1 == count) return "exec is not whole again at its end";
       const Instruction& item = site.body[last];
-      if (crossesLanes(item)) return "it works across lanes in code that only some lanes or trips run";
-      if (item.is(Trait::Barrier) || item.kind == ItemKind::Boundary)
-        return "a barrier in it runs only in some trips";
+      if (site.leavesAt(last)) return "it leaves from code that only some lanes or trips run";
+      if (crossesLanes(item) && !execIsWhole_[positions[last]])
+        return "it works across lanes while some may be off";
+      if (item.kind == ItemKind::Boundary) return "it has both branches and a fence";
       if (item.is(Trait::Branch)) reach = std::max(reach, indexOfLabel(site.body, item.target));
       if (last >= reach && execIsWhole_[positions[last + 1]]) break;
     }
@@ -221,19 +259,13 @@ std::string_view SiteFinder::find(const Loop& loop, LoopSite& site) const {
   site.loop = &loop;
   if (!known_.cfg.blocks[loop.head].reached) return "no path leads to it";
   std::vector<uint32_t> order;
-  size_t deciding = 0;
+  std::vector<uint32_t> positions;
   std::string_view fault = faultOfKernel(program_, known_.cfg, loop.head);
   if (fault.empty()) fault = findBlocks(site, order);
-  if (fault.empty()) fault = findExit(site, order, deciding);
-  std::vector<uint32_t> positions;
-  site.waitsBefore.emplace_back();
-  for (size_t index = 0; fault.empty() && index < order.size(); ++index)
-    fault = addBlock(site, order[index], index <= deciding ? order[(index + 1) % order.size()] : kNone,
-                     positions);
+  if (fault.empty()) fault = addBlocks(site, order, positions);
   if (!fault.empty()) return fault;
   if (site.hasBoundary && (site.head != site.begin || order.size() > 1))
     return "it has both branches and a fence";
-  if (site.body.back().banksInDoubt) return "the VGPR banks at its exit differ between paths";
   if (site.body.size() > kLongestBody) return "it is too long to search";
   site.execIsWhole = execIsWhole_[site.head];
   if (!site.execIsWhole && std::ranges::any_of(site.body, crossesLanes))

@@ -19,43 +19,61 @@ struct Span {
   RegisterSet liveWithin;  // where its paths meet or lanes come back on, before its end
 };
 
-/// A loop that is entered at its top and left at its bottom, so that every trip runs all of it but its spans.
+/// A conditional branch that may leave the loop.
+struct WayOut {
+  uint32_t line = 0;       // in `LoopSite::body`
+  bool whenTaken = false;  // else it leaves by falling through
+  uint32_t label = kNone;  // kNone if it leads to what follows the loop in the text
+  RegisterSet live;
+};
+
+/// A loop with one entry. Every trip runs all of it but its spans, until a branch leaves it.
 struct LoopSite {
   const Loop* loop = nullptr;
   uint32_t begin = 0;  // the items to replace
   uint32_t end = 0;
   uint32_t head = 0;              // the label at which it is entered; a compiler may put that in the middle
   std::vector<Instruction> trip;  // all its items, from that label round to it
-  /// The work, fences and inner labels. The last is a conditional branch that decides whether a trip follows.
+  /// The work, fences and inner labels. The last is the branch that leads round.
   std::vector<Instruction> body;
+  int trips = 1;  // that the body holds
   std::vector<Span> spans;
+  std::vector<WayOut> waysOut;          // in the body's order
   std::vector<WaitCounts> waitsBefore;  // by index in `body`
-  bool branchLeaves = false;            // it is taken to leave the loop
-  bool exitFollows = false;             // in the text
+  std::vector<uint32_t> passOf;         // likewise: the lines of one pass through a block share a number
   bool labelIsShared = false;           // code outside the loop jumps to it
   bool hasBoundary = false;
   bool execIsWhole = false;
   bool hasSpillSlots = false;
-  RegisterSet liveOut;
   Sharing sharing;
+
+  [[nodiscard]] bool leavesAt(size_t line) const {
+    return std::ranges::count(waysOut, line, &WayOut::line) > 0;
+  }
+  [[nodiscard]] bool leavesEarly() const { return waysOut.front().line + 1 < body.size(); }
 };
+
+/// The same loop with two trips in its body.
+LoopSite unrolled(const LoopSite& site);
 
 class SiteFinder {
  public:
-  SiteFinder(const Program& program, const ProgramAnalysis& known);
+  SiteFinder(Editor& editor, const ProgramAnalysis& known);
 
   /// Returns why the loop is left alone, or nothing once `site` is filled in.
   std::string_view find(const Loop& loop, LoopSite& site) const;
 
  private:
   [[nodiscard]] std::string_view findBlocks(LoopSite& site, std::vector<uint32_t>& order) const;
-  [[nodiscard]] std::string_view findExit(LoopSite& site, std::span<const uint32_t> order,
-                                          size_t& deciding) const;
+  [[nodiscard]] std::string_view addBlocks(LoopSite& site, std::span<const uint32_t> order,
+                                           std::vector<uint32_t>& positions) const;
+  [[nodiscard]] std::string_view addWayOut(LoopSite& site, uint32_t block, uint32_t next) const;
   [[nodiscard]] std::string_view addBlock(LoopSite& site, uint32_t block, uint32_t next,
                                           std::vector<uint32_t>& positions) const;
   [[nodiscard]] std::string_view findSpans(LoopSite& site, const std::vector<uint32_t>& positions) const;
   [[nodiscard]] RegisterSet liveAfter(uint32_t position) const;
 
+  Editor& editor_;
   const Program& program_;
   const ProgramAnalysis& known_;
   LoopNest nest_;

@@ -27,17 +27,17 @@ bool transfers(const Instruction& op) { return op.isAny({Trait::LdsFill, Trait::
 bool touchesLds(const Instruction& op) { return accessesLds(op) || transfers(op); }
 bool isOrdered(const Instruction& op) { return op.isAny({Trait::Store, Trait::Coherent}); }
 
-bool mayShare(const Instruction& one, const Instruction& other, bool sameTrip) {
-  return sameTrip ? mayShareLdsInBlock(one, other) : mayShareLds(one, other);
+bool mayShare(const Instruction& one, const Instruction& other, bool samePass) {
+  return samePass ? mayShareLdsInBlock(one, other) : mayShareLds(one, other);
 }
 
-bool conflictInMemory(const Instruction& first, const Instruction& second, bool sameTrip) {
+bool conflictInMemory(const Instruction& first, const Instruction& second, bool samePass) {
   // The validator tells accesses of one kind apart by their order.
   if (first.signature == second.signature) return true;
   const auto both = [&](const auto& test) { return test(first) && test(second); };
   const auto writesLds = [](const Instruction& op) { return op.is(Trait::Store) || transfers(op); };
   if (both(touchesLds) && (writesLds(first) || writesLds(second)) &&
-      (both(writesLds) || mayShare(first, second, sameTrip)))
+      (both(writesLds) || mayShare(first, second, samePass)))
     return true;
   const auto reachesGlobal = [](const Instruction& op) {
     return !op.isAny({Trait::Ds, Trait::Scratch}) || transfers(op);
@@ -52,7 +52,7 @@ bool formHandshake(const Instruction& first, const Instruction& second, const Ha
          (handshakes.releases(second) && touchesOf(first).hasAny(handshakes.beforeRelease));
 }
 
-bool keepOrder(const Instruction& first, const Instruction& second, bool sameTrip, const Sharing& sharing) {
+bool keepOrder(const Instruction& first, const Instruction& second, bool samePass, const Sharing& sharing) {
   // The validator follows both programs from branch to branch, and the result may lag but not lead.
   if (first.is(Trait::Branch)) return !second.is(Trait::Matrix);
   if (second.is(Trait::Branch)) return false;
@@ -63,7 +63,7 @@ bool keepOrder(const Instruction& first, const Instruction& second, bool sameTri
   };
   if (first.is(Trait::Barrier) || second.is(Trait::Barrier)) return isHeld(first) && isHeld(second);
   return accessesMemory(first) && accessesMemory(second) &&
-         (conflictInMemory(first, second, sameTrip) || formHandshake(first, second, sharing.handshakes));
+         (conflictInMemory(first, second, samePass) || formHandshake(first, second, sharing.handshakes));
 }
 
 class OrderFinder {
@@ -107,8 +107,14 @@ class OrderFinder {
     Bits finished;  // the links so far have these done before it
   };
 
-  [[nodiscard]] bool isPromised(const Instance& producer, const Instruction& anchor, MemoryEffects reliance,
-                                size_t trips) const {
+  [[nodiscard]] bool inOnePass(const Instance& one, const Instance& other) const {
+    return one.trip == other.trip && site_.passOf[ops_[one.op].line] == site_.passOf[ops_[other.op].line];
+  }
+
+  [[nodiscard]] bool isPromised(const Instance& producer, const Instance& user,
+                                MemoryEffects reliance) const {
+    const Instruction& anchor = *ops_[user.op].item;
+    const size_t trips = user.trip - producer.trip;
     // A wait or a full counter may finish it later still, which this covers.
     if (producer.queue == Queue::Count ||
         (producer.number >= counts_[producer.queue].hoped.finished && trips < kLongestPromise))
@@ -117,7 +123,7 @@ class OrderFinder {
     const MemoryEffects effects = effectsOf(item, producer.queue);
     const bool apart = effects.hasAny({MemoryEffect::Fill, MemoryEffect::LdsAccess}) && touchesLds(anchor) &&
                        !anchor.isAny({Trait::Atomic, Trait::LdsDrain}) &&
-                       !mayShare(anchor, item, trips == 0) &&
+                       !mayShare(anchor, item, inOnePass(producer, user)) &&
                        item.is(Trait::LdsFill) != anchor.is(Trait::LdsFill);
     return reliance.hasAny(effects) && !apart;
   }
@@ -141,12 +147,12 @@ class OrderFinder {
     };
     for (size_t index = instances_.size(); index-- > 0 && trip - instances_[index].trip <= 1;)
       if (!own.ancestors.has(index) &&
-          keepOrder(*ops_[instances_[index].op].item, item, instances_[index].trip == trip, site_.sharing))
+          keepOrder(*ops_[instances_[index].op].item, item, inOnePass(instances_[index], own), site_.sharing))
         follow(index, false);
     Bits inherited = own.finished;
     for (size_t index = instances_.size(); !reliance.empty() && index-- > 0;) {
       const Instance& earlier = instances_[index];
-      if (own.finished.has(index) || !isPromised(earlier, item, reliance, trip - earlier.trip)) continue;
+      if (own.finished.has(index) || !isPromised(earlier, own, reliance)) continue;
       follow(index, true);
       markFinished(own.finished, index);
     }

@@ -39,15 +39,27 @@ bool addTransfers(Editor& editor, const std::vector<Transfer>& transfers, Regist
   return code.has_value();
 }
 
+Epilogue epilogueAt(size_t place, const Lines& kernel, const TripGraph& graph, const Schedule& schedule) {
+  Epilogue epilogue{kernel[place].node};
+  const bool isPipelined = schedule.isPipelined();
+  for (size_t at = 0; at < kernel.size(); ++at) {
+    const uint32_t node = kernel[at].node;
+    const bool isOwed = graph.nodes[node].op < graph.nodes[epilogue.branch].op;
+    const bool isBehind = schedule.stages[node] != 0;
+    if (at > place && (isBehind || isOwed)) epilogue.restOfPass.push_back(kernel[at]);
+    if (at > place && isPipelined && !isBehind && isOwed) epilogue.restOfPrologue.push_back(kernel[at]);
+    if (isBehind && isOwed) epilogue.behind.push_back(kernel[at]);
+  }
+  return epilogue;
+}
+
 }  // namespace
 
-std::optional<NewLoop> buildLoop(Editor& editor, const LoopBody& body, const TripGraph& graph,
-                                 const Schedule& schedule, const Allocation& allocation,
-                                 RegisterCounts budget, Freedoms freedoms) {
+std::optional<NewLoop> buildLoop(Editor& editor, const LoopSite& site, const LoopBody& body,
+                                 const TripGraph& graph, const Schedule& schedule,
+                                 const Allocation& allocation, RegisterCounts budget, Freedoms freedoms) {
   NewLoop loop;
-  if (!addTransfers(editor, allocation.entry, budget, loop.entry) ||
-      !addTransfers(editor, allocation.exit, budget, loop.exit))
-    return std::nullopt;
+  if (!addTransfers(editor, allocation.entry, budget, loop.entry)) return std::nullopt;
   const auto add = [&](uint32_t op, uint32_t node, Lines& lines) {
     const std::optional<Instruction> item = withRegisters(editor, body, op, allocation);
     if (item) lines.push_back({*item, node});
@@ -58,8 +70,17 @@ std::optional<NewLoop> buildLoop(Editor& editor, const LoopBody& body, const Tri
   const bool isPipelined = schedule.isPipelined();
   for (const uint32_t node : schedule.order) {
     if (!add(graph.nodes[node].op, node, loop.kernel)) return std::nullopt;
-    if (isPipelined)
-      (schedule.stages[node] == 0 ? loop.prologue : loop.epilogue).push_back(loop.kernel.back());
+    if (isPipelined && schedule.stages[node] == 0) loop.prologue.push_back(loop.kernel.back());
+  }
+  for (size_t at = 0; at < loop.kernel.size(); ++at) {
+    const uint32_t branch = graph.nodes[loop.kernel[at].node].op;
+    if (!site.leavesAt(body.op(branch).line)) continue;
+    std::vector<Transfer> transfers;
+    for (const Exit& exit : body.exits)
+      if (exit.branch == branch)
+        transfers.push_back({exit.place, allocation.registerOf(body.values[exit.ref.value])});
+    Epilogue& epilogue = loop.epilogues.emplace_back(epilogueAt(at, loop.kernel, graph, schedule));
+    if (!addTransfers(editor, transfers, budget, epilogue.copies)) return std::nullopt;
   }
   if (freedoms.has(Freedom::PairDual)) formPairs(editor, graph, loop.kernel);
   planWaits(graph, schedule, loop);

@@ -6,6 +6,7 @@
 //   epilogue: stage 1 of the last trip
 //             wait for all; copy back
 //
+// A branch that leaves earlier has an epilogue of its own, with what the input has run by then.
 // So nothing runs that the input would not run, and the code around the loop stays as it is.
 #pragma once
 
@@ -25,17 +26,25 @@ struct Line {
 };
 using Lines = std::vector<Line>;
 
+/// What is left to do once a branch has left the kernel.
+struct Epilogue {
+  uint32_t branch = 0;   // its node
+  Lines restOfPass;      // through the kernel
+  Lines restOfPrologue;  // in its place, if the branch leaves in the first trip
+  Lines behind;          // stage 1 of this trip
+  Lines copies;
+};
+
 struct NewLoop {
   Lines entry;  // copies and hoisted work
   Lines prologue;
   Lines kernel;
-  Lines epilogue;
-  Lines exit;
+  std::vector<Epilogue> epilogues;  // one for each of the site's ways out
 };
 
 /// Nothing if an instruction has no encoding with its new registers.
-std::optional<NewLoop> buildLoop(Editor& editor, const LoopBody& body, const TripGraph& graph,
-                                 const Schedule& schedule, const Allocation& allocation,
-                                 RegisterCounts budget, Freedoms freedoms);
+std::optional<NewLoop> buildLoop(Editor& editor, const LoopSite& site, const LoopBody& body,
+                                 const TripGraph& graph, const Schedule& schedule,
+                                 const Allocation& allocation, RegisterCounts budget, Freedoms freedoms);
 
 }  // namespace asmopt::loops

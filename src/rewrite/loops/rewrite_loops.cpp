@@ -24,7 +24,7 @@ constexpr std::string_view kRemark = "loop-left-alone";
 Queues queuesInFlight(const Program& program, const ProgramAnalysis& known, const LoopSite& site) {
   Queues queues;
   for (const Queue queue : queuesThatComplete())
-    if (known.backlogs[site.loop->head].counts[queue].depth > 0) queues.add(queue);
+    if (known.backlogs[known.cfg.blockAt(site.head)].counts[queue].depth > 0) queues.add(queue);
   for (const Instruction& item : site.body) queues |= completionQueues(item, program.target);
   return queues;
 }
@@ -38,6 +38,7 @@ struct Change {
   Splice splice;
   LoopScore written;
   int waves = 0;
+  int trips = 1;
   std::set<uint32_t> ids;  // of the old items
   const Kernel* kernel = nullptr;
 };
@@ -54,7 +55,7 @@ class LoopRewriter {
   bool run() {
     const ProgramAnalysis& known = analyse(program_, context_);
     if (known.loops.empty()) return false;
-    const SiteFinder finder(program_, known);
+    const SiteFinder finder(editor_, known);
     for (const Loop& loop : known.loops) tryLoop(known, finder, loop);
     while (!changes_.empty())
       if (commit()) return true;
@@ -67,8 +68,8 @@ class LoopRewriter {
   /// Covers all that the result for a loop depends on.
   [[nodiscard]] uint64_t keyOf(const ProgramAnalysis& known, const LoopSite& site) const {
     const RegisterCounts named = registersNamedIn(kernelItems(program_, known.cfg, site.loop->head));
-    uint64_t key =
-        mixHash(mixHash(context_.freedoms.hash(), hashOf(site.trip)), std::hash<RegisterSet>{}(site.liveOut));
+    uint64_t key = mixHash(mixHash(context_.freedoms.hash(), hashOf(site.trip)), site.waysOut.size());
+    for (const WayOut& way : site.waysOut) key = mixHash(key, std::hash<RegisterSet>{}(way.live));
     for (const int64_t figure : std::initializer_list<int64_t>{budget_, margin_, named.vgprs, named.agprs,
                                                                named.sgprs, program_.items[site.head].id})
       key = mixHash(key, static_cast<uint64_t>(figure));
@@ -93,6 +94,7 @@ class LoopRewriter {
           Change{spliceLoop(editor_, site, std::move(*outcome.loop), queuesInFlight(program_, known, site)),
                  outcome.written,
                  outcome.waves,
+                 site.trips,
                  {},
                  kernelOf(program_, head)});
       for (const Instruction& item : site.trip) change.ids.insert(item.id);
@@ -135,14 +137,14 @@ class LoopRewriter {
   /// The code around a loop can add to its padding, so each is scored again where it stands.
   void dropThoseThatLose() {
     const ProgramAnalysis& known = analyse(program_, context_);
-    const SiteFinder finder(program_, known);
+    const SiteFinder finder(editor_, known);
     std::erase_if(changes_, [&](const Change& change) {
       const Loop* loop = known.loopOf[known.cfg.blockOfLabel[change.splice.label]];
       LoopSite site;
       if (loop == nullptr || !finder.find(*loop, site).empty()) return true;
       LoopScorer scorer(program_, context_, known, site);
       scorer.limitWaves(change.waves);
-      return !whyNotEarned(scorer.score(site.trip), change.written, marginPercent(), 0).empty();
+      return !whyNotEarned(scorer.score(site.trip, change.trips), change.written, marginPercent(), 0).empty();
     });
   }
 

@@ -10,15 +10,6 @@ namespace {
 
 constexpr int kMostRounds = 4;
 
-template <typename Body, typename Visitor>
-void forEachRef(Body& body, const Visitor& visit) {
-  for (uint32_t op = 0; op < body.size(); ++op)
-    for (auto& port : body.ports[op])
-      for (auto& ref : port.reads)
-        if (body.fates[op] != Fate::Removed) visit(ref);
-  for (auto& exit : body.exits) visit(exit.ref);
-}
-
 std::vector<uint32_t> countReaders(const LoopBody& body) {
   std::vector<uint32_t> readers(body.values.size());
   forEachRef(body, [&readers](const Ref& ref) { ++readers[ref.value]; });
@@ -162,7 +153,9 @@ void removeCopies(LoopBody& body, bool keepLoadsFree) { CopyRemover(body, keepLo
 
 void tieAccumulators(LoopBody& body) {
   constexpr int kLeastWidth = 4;
-  const std::vector<uint32_t> readers = countReaders(body);
+  std::vector<uint32_t> readers = countReaders(body);
+  // The code after the loop reads a value only where nothing updates it any more.
+  for (const Exit& exit : body.exits) --readers[exit.ref.value];
   std::vector<std::pair<uint32_t, uint32_t>> ties;
   for (uint32_t op = 0; op < body.size(); ++op) {
     const Instruction& item = *body.op(op).item;
@@ -174,10 +167,7 @@ void tieAccumulators(LoopBody& body) {
       const Value& source = body.values[ports[at].firstValue()];
       const bool isSum = item.is(Trait::Matrix) ? item.operands()[at].role == Role::MatrixC
                                                 : body.groups[source.group].width >= kLeastWidth;
-      // What later code reads of an accumulator is its last value, which nothing updates any more.
-      const auto isUsedUp = [&](Ref ref) {
-        return readers[ref.value] <= 1U + ref.tripsAgo && !body.isInvariant(ref.value);
-      };
+      const auto isUsedUp = [&](Ref ref) { return readers[ref.value] <= 1 && !body.isInvariant(ref.value); };
       if (isSum && source.offset == result.offset &&
           body.groups[source.group].width == body.groups[result.group].width &&
           std::ranges::all_of(ports[at].reads, isUsedUp))

@@ -44,6 +44,17 @@ class Writer {
     place_.banks = head.banks;
     if (head.banksInDoubt) items.push_back(draftSetBanks(head.banks, head.banks, head));
   }
+  /// A label that only branches lead to. Those who read the text in order learn the banks again.
+  void resumeAt(Instruction label) {
+    label.banks = place_.banks = common_;
+    items.push_back(label);
+    if (hasBanks_) items.push_back(draftSetBanks(common_, common_, place_));
+  }
+  void append(Instruction item) {
+    item.banks = place_.banks;
+    item.mode = place_.mode;
+    items.push_back(item);
+  }
   void setBanks(uint8_t banks) {
     if (banks != place_.banks) items.push_back(draftSetBanks(banks, place_.banks, place_));
     place_.banks = banks;
@@ -83,11 +94,10 @@ class Splicer {
         name_(program_.labels[head_.target].name) {}
 
   Splice run(Queues inFlight) {
-    WaitCounts all;
-    inFlight.forEach([&](Queue queue) { all.set(counterOf(queue, program_.target), 0); });
+    inFlight.forEach([&](Queue queue) { all_.set(counterOf(queue, program_.target), 0); });
     nameLines();
     const Instruction top = site_.labelIsShared ? newLabel("kernel") : head_;
-    const Instruction bottom = newLabel("epilogue");
+    aimBranches(top.target);
     // The loop's alignment stays with its kernel.
     const bool isAligned =
         !site_.labelIsShared && site_.begin > 0 && isAlignment(program_.items[site_.begin - 1]);
@@ -99,36 +109,77 @@ class Splicer {
                  [this](const Instruction& item) { return isPassiveLabel(item); });
     if (site_.labelIsShared) writer.items.push_back(head_);
     writer.startAt(*std::ranges::find_if(site_.trip, &Instruction::isInstruction));
-    writer.wait(all);
+    writer.wait(all_);
     writer.write(loop_.entry);
-    if (!loop_.prologue.empty()) turn(loop_.prologue.back().item, !site_.branchLeaves, bottom.target);
     writer.write(loop_.prologue);
     writer.write(top);
     if (isAligned) writer.items.insert(writer.items.end() - 1, program_.items[site_.begin - 1]);
     const size_t kernelBegin = writer.items.size();
-    if (site_.branchLeaves || site_.labelIsShared)
-      turn(loop_.kernel.back().item, site_.branchLeaves, top.target);
     writer.write(loop_.kernel);
     keepPassiveLabels(writer.items, kernelBegin);
-    if (!loop_.prologue.empty()) writer.write(bottom);
-    writer.write(loop_.epilogue);
-    writer.wait(all);
-    writer.write(loop_.exit);
-    writer.setBanks(site_.body.back().banks);
-    if (!site_.exitFollows) {
-      Instruction& jump =
-          writer.items.emplace_back(editor_.buildBranch("s_branch", site_.body.back().target));
-      jump.banks = site_.body.back().banks;
-      jump.mode = site_.body.back().mode;
-    }
+    for (size_t way = site_.waysOut.size(); way-- > 0;) writeEpilogue(writer, way);
+    if (done_) writer.append(*done_);
     for (Instruction& item : writer.items)
       if (item.isFiller())
         editor_.finishFiller(item,
-                             item.waits == all ? "the loop keeps its own count of what is in flight" : "");
+                             item.waits == all_ ? "the loop keeps its own count of what is in flight" : "");
     return {site_.begin - (isAligned ? 1 : 0), site_.end, top.target, std::move(writer.items)};
   }
 
  private:
+  /// Where the kernel's copy of a branch leaves to, and the prologue's.
+  struct Landing {
+    std::optional<Instruction> fromKernel;
+    std::optional<Instruction> fromPrologue;
+  };
+
+  void aimBranches(uint32_t top) {
+    Instruction& back = loop_.kernel.back().item;
+    for (size_t way = 0; way < site_.waysOut.size(); ++way) {
+      const uint32_t node = loop_.epilogues[way].branch;
+      const bool whenTaken = site_.waysOut[way].whenTaken;
+      const auto leadOut = [&](Lines& lines, std::optional<Instruction>& label) {
+        label = newLabel("epilogue");
+        turn(std::ranges::find(lines, node, &Line::node)->item, !whenTaken, label->target);
+      };
+      Landing& landing = landings_.emplace_back();
+      if (node != loop_.kernel.back().node)
+        leadOut(loop_.kernel, landing.fromKernel);
+      else if (whenTaken)
+        turn(back, true, top);
+      if (!loop_.prologue.empty()) leadOut(loop_.prologue, landing.fromPrologue);
+    }
+    if (back.target != top) turn(back, false, top);
+    if (!loop_.prologue.empty() && !back.is(Trait::Conditional)) turn(loop_.prologue.back().item, false, top);
+  }
+
+  void writeEpilogue(Writer& writer, size_t index) {
+    const WayOut& way = site_.waysOut[index];
+    const Epilogue& epilogue = loop_.epilogues[index];
+    const auto& [fromKernel, fromPrologue] = landings_[index];
+    const auto write = [&, isEarly = fromKernel.has_value()](const Lines& lines) {
+      if (isEarly && !lines.empty()) writer.wait(all_);
+      writer.write(lines);
+    };
+    std::optional<Instruction> join = fromPrologue;
+    if (fromPrologue && !epilogue.restOfPrologue.empty()) {
+      join = newLabel("epilogue");
+      writer.resumeAt(*fromPrologue);
+      write(epilogue.restOfPrologue);
+      writer.write(editor_.buildBranch("s_branch", join->target));
+    }
+    if (fromKernel) writer.resumeAt(*fromKernel);
+    write(epilogue.restOfPass);
+    if (join) writer.write(*join);
+    write(epilogue.behind);
+    writer.wait(all_);
+    writer.write(epilogue.copies);
+    writer.setBanks(site_.body[way.line].banks);
+    if (way.label == kNone && index == 0) return;
+    if (way.label == kNone && !done_) done_ = newLabel("done");
+    writer.append(editor_.buildBranch("s_branch", way.label == kNone && done_ ? done_->target : way.label));
+  }
+
   [[nodiscard]] bool isAlignment(const Instruction& item) const {
     return item.kind == ItemKind::Boundary && codeText(program_, item).find("align") != std::string::npos;
   }
@@ -168,23 +219,25 @@ class Splicer {
     name(loop_.kernel, "");
     name(loop_.entry, "once before");
     name(loop_.prologue, "prologue of");
-    name(loop_.epilogue, "epilogue of");
-    name(loop_.exit, "once after");
+    for (Epilogue& epilogue : loop_.epilogues) {
+      for (Lines* lines : {&epilogue.restOfPass, &epilogue.restOfPrologue, &epilogue.behind})
+        name(*lines, "epilogue of");
+      name(epilogue.copies, "once after");
+    }
     // A span's labels go with it, wherever it stands in the text.
     for (Lines* lines : {&loop_.prologue, &loop_.kernel}) renewLabels(*lines);
   }
 
   void renewLabels(Lines& lines) {
     std::map<uint32_t, uint32_t> renewed;
-    for (Line& line : lines) {
-      if (line.item.kind != ItemKind::Label) continue;
+    for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
+      Instruction& item = line->item;
+      if (item.is(Trait::Branch) && renewed.contains(item.target)) turn(item, false, renewed[item.target]);
+      if (item.kind != ItemKind::Label) continue;
       const Instruction label = newLabel("skip");
-      renewed[line.item.target] = label.target;
-      line.item = label;
+      renewed[item.target] = label.target;
+      item = label;
     }
-    for (Line& line : lines)
-      if (line.item.is(Trait::Branch) && renewed.contains(line.item.target))
-        turn(line.item, false, renewed[line.item.target]);
   }
 
   /// Debug information may name them. Each keeps its share of the way through the loop.
@@ -206,6 +259,9 @@ class Splicer {
   NewLoop loop_;
   Instruction head_;
   std::string name_;
+  WaitCounts all_;
+  std::vector<Landing> landings_;    // by way out
+  std::optional<Instruction> done_;  // the label after all epilogues
 };
 
 }  // namespace

@@ -39,12 +39,12 @@ class WaitPlanner {
   }
 
   void run(NewLoop& loop) {
-    Marks start;
-    start.fill(kNothing);
-    start = plan(loop.kernel, start);
-    for (const Queue queue : allOf<Queue>()) start[queue] -= perPass_[queue].most;
-    plan(loop.kernel, start);
-    plan(loop.epilogue, start);
+    const Marks start = planKernel(loop.kernel);
+    for (Epilogue& epilogue : loop.epilogues) {
+      plan(epilogue.restOfPass, {});
+      plan(epilogue.restOfPrologue, {});
+      plan(epilogue.behind, epilogue.branch == graph_.last() ? start : Marks{});
+    }
     if (loop.prologue.empty()) return;
     plan(loop.prologue, {});
     Queues irregular;  // the prologue does not fill them as a pass does, or no count can say how
@@ -60,6 +60,28 @@ class WaitPlanner {
   }
 
  private:
+  /// Returns what is finished when a pass starts. A wait that this makes needless may have been what finished
+  /// it.
+  Marks planKernel(Lines& kernel) const {
+    const auto afterPass = [&](Marks marks) {
+      marks = plan(kernel, marks);
+      for (const Queue queue : allOf<Queue>())
+        marks[queue] = std::max(marks[queue] - perPass_[queue].most, kNothing);
+      return marks;
+    };
+    Marks start;
+    start.fill(kNothing);
+    start = afterPass(start);
+    for (bool holds = false; !std::exchange(holds, true);) {
+      const Marks next = afterPass(start);
+      for (const Queue queue : allOf<Queue>()) {
+        holds = holds && next[queue] >= start[queue];
+        start[queue] = std::min(start[queue], next[queue]);
+      }
+    }
+    return start;
+  }
+
   void addNeed(uint32_t node, uint32_t producer, int trips) {
     needs_[node].push_back({producer, trips + schedule_.stages[node] - schedule_.stages[producer]});
   }

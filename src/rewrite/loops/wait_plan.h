@@ -5,7 +5,8 @@
 
 namespace asmopt::loops {
 
-/// Sets `Line::waits` in the prologue, the kernel and the epilogue. Nothing may be in flight before them.
+/// Sets `Line::waits` in the prologue, the kernel and the epilogues. Nothing may be in flight before the
+/// prologue, or before a part of the epilogue of an earlier branch.
 void planWaits(const TripGraph& graph, const Schedule& schedule, NewLoop& loop);
 
 }  // namespace asmopt::loops

@@ -58,6 +58,7 @@ std::vector<Finding> validateValues(const Program& original, const Program& resu
   pairing.toAfter.resize(pairing.before.work.size());  // no work has a partner here
   if (proved) checkLdsClaims(pairing);
   compareKernels(pairing);
+  checkRegisterCounts(pairing);
   checkSettings(pairing, keepsOccupancy);
   checkPaddingAlone(pairing, policy);
   return pairing.takeFindings();
@@ -65,12 +66,16 @@ std::vector<Finding> validateValues(const Program& original, const Program& resu
 
 std::vector<Finding> validateAnyChange(const Program& original, const Program& result, const Policy& policy) {
   std::vector<Finding> findings = validate(original, result, policy);
+  if (findings.empty()) {
+    validator::Pairing pairing(original, result);
+    validator::checkRegisterCounts(pairing);
+    return pairing.takeFindings();
+  }
   const auto isAboutPlaces = [](const Finding& finding) {
     return finding.rule == "same-instructions" || finding.rule == "same-graph" ||
            finding.rule == "same-values";
   };
-  if (original.target.chip != result.target.chip || findings.empty() || !isAboutPlaces(findings.front()))
-    return findings;
+  if (original.target.chip != result.target.chip || !isAboutPlaces(findings.front())) return findings;
   std::vector<Finding> byValue = validateValues(original, result, policy, false);
   if (byValue.empty()) return byValue;
   findings.push_back(std::move(byValue.front()));

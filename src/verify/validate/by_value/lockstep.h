@@ -38,7 +38,10 @@ void compareKernels(Pairing& pairing);
 /// is the kernel's entry.
 void checkPromisesAlong(Pairing& pairing, std::span<const Stretch> stretches, const KernelFacts& facts);
 
-/// The descriptors and metadata cover the result's registers, and are otherwise the same.
+/// The descriptors and metadata cover the result's registers.
+void checkRegisterCounts(Pairing& pairing);
+
+/// Apart from those counts, they are the same.
 void checkSettings(Pairing& pairing, bool keepsOccupancy);
 
 /// The result has no gap, stale hint or malformed clause but those of the original.

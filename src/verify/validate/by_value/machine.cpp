@@ -66,7 +66,7 @@ Cells::Cells(std::span<const Instruction> one, std::span<const Instruction> othe
   for (const std::span<const Instruction> code : {one, other})
     for (const Instruction& item : code)
       for (const Operand& operand : item.operands()) add(operand.regs);
-  if (!usesOnlySpillSlots(one) || !usesOnlySpillSlots(other)) return;
+  if (!usesOnlySpillSlots(one) || reachesScratchOtherwise(other)) return;
   for (const Instruction& item : one)
     if (const std::optional<uint16_t> slot = spillSlotOf(item))
       slots_ = std::max<size_t>(slots_, *slot + item.dwords);

@@ -63,6 +63,19 @@ std::string_view differenceOf(const Settings& old, const Settings& now) {
 
 }  // namespace
 
+void checkRegisterCounts(Pairing& pairing) {
+  const Program& original = pairing.before.program;
+  const Program& result = pairing.after.program;
+  for (size_t index = 0; index < std::min(original.kernels.size(), result.kernels.size()); ++index) {
+    const Kernel& now = result.kernels[index];
+    const std::map<std::string_view, int64_t> allowed = excessOf(original, original.kernels[index]);
+    for (const auto& [name, excess] : excessOf(result, now))
+      if (excess > allowed.at(name))
+        pairing.reject(kRule, &result.items[blocksOf(result, now).front().begin], nullptr,
+                       fmt::format("{} is {} too low for the registers that the code uses", name, excess));
+  }
+}
+
 void checkSettings(Pairing& pairing, bool keepsOccupancy) {
   const Program& original = pairing.before.program;
   const Program& result = pairing.after.program;
@@ -78,10 +91,6 @@ void checkSettings(Pairing& pairing, bool keepsOccupancy) {
     for (const auto list : {&Kernel::descriptor, &Kernel::metadata})
       if (const std::string_view name = differenceOf(old.*list, now.*list); !name.empty())
         reject(fmt::format("{} differs from the original's", name));
-    const std::map<std::string_view, int64_t> allowed = excessOf(original, old);
-    for (const auto& [name, excess] : excessOf(result, now))
-      if (excess > allowed.at(name))
-        reject(fmt::format("{} is {} too low for the registers that the code uses", name, excess));
     if (keepsOccupancy &&
         occupancyOf(result, &now).workgroupsPerCu < occupancyOf(original, &old).workgroupsPerCu)
       reject("fewer workgroups fit a compute unit than of the original");
