@@ -18,6 +18,7 @@ constexpr int kTriesPerFinalist = 40;
 constexpr int kFinalVariants = 3;
 constexpr int kTightenings = 3;
 constexpr int kSpareRegisters = 4;
+constexpr std::string_view kLacksRegisters = "a faster order needs more registers than its occupancy allows";
 constexpr double kSlack = 1.15;
 constexpr size_t kLongestUnrolled = 256;  // lines; a longer trip hides a load by itself
 constexpr int kUnrollMargins = 2;         // it doubles the code
@@ -88,7 +89,7 @@ class LoopSearch {
     const auto has = [this](Trait trait) {
       return std::ranges::any_of(site_.body, [trait](const Instruction& item) { return item.is(trait); });
     };
-    const Freedoms all = context_.freedoms;
+    const Freedoms all = effort_.freedoms;
     std::vector<Recipe> found;
     const auto add = [&found](Recipe recipe) {
       if (std::ranges::count(found, recipe) == 0) found.push_back(recipe);
@@ -122,7 +123,7 @@ class LoopSearch {
           {context_.timings, waves, written_.stated.normal * waves * site_.trips / kMeasuredTrips});
     const Pressure limit{std::max(budget.vgprs + budget.agprs - kSpareRegisters, 1),
                          budget.vgprs - kSpareRegisters};
-    const bool mayPipeline = context_.freedoms.has(Freedom::Pipeline) && !site_.hasBoundary;
+    const bool mayPipeline = effort_.freedoms.has(Freedom::Pipeline) && !site_.hasBoundary;
     const auto tries = static_cast<int>(std::clamp<int64_t>(
         effort_.steps / bodies_.front().size() / std::ssize(beliefs), kFewestTries, kMostTries));
     for (const Belief& belief : beliefs) {
@@ -179,9 +180,9 @@ class LoopSearch {
                  : std::nullopt;
       std::optional<NewLoop> loop = allocation
                                         ? buildLoop(editor_, site_, variant.body, variant.graph,
-                                                    found.schedule, *allocation, budget, context_.freedoms)
+                                                    found.schedule, *allocation, budget, effort_.freedoms)
                                         : std::nullopt;
-      if (!loop) decline("a faster order needs more registers than its occupancy allows");
+      if (!loop) decline(kLacksRegisters);
       // The next ones are much alike, and a failure takes long.
       if (!loop) break;
       fits = true;
@@ -228,14 +229,19 @@ class LoopSearch {
 Outcome searchLoop(Editor& editor, const PassContext& context, const ProgramAnalysis& known, LoopSite& site,
                    Effort effort) {
   Outcome plain = LoopSearch(editor, context, known, site, effort).run();
-  if (!context.freedoms.has(Freedom::Unroll) || !plain.hasSlack || site.leavesEarly() || site.hasBoundary ||
+  if (!plain.loop && plain.why == kLacksRegisters && effort.freedoms.hasAny(kRenaming)) {
+    // The input's own registers always fit.
+    kRenaming.forEach([&effort](Freedom freedom) { effort.freedoms.remove(freedom); });
+    Outcome kept = LoopSearch(editor, context, known, site, effort).run();
+    return kept.loop ? std::move(kept) : std::move(plain);
+  }
+  if (!effort.freedoms.has(Freedom::Unroll) || !plain.hasSlack || site.leavesEarly() || site.hasBoundary ||
       site.body.size() > kLongestUnrolled || site.loop->matrixInstructions == 0)
     return plain;
   LoopSite twice = unrolled(site);
   Outcome longer = LoopSearch(editor, context, known, twice, effort).run();
-  if (!longer.loop ||
-      !whyNotEarned(longer.score, plain.score, kUnrollMargins * effort.marginPercent, 0).empty())
-    return plain;
+  const double gain = 1 - static_cast<double>(longer.score.total()) / static_cast<double>(plain.score.total());
+  if (!longer.loop || gain * 100 < kUnrollMargins * effort.marginPercent) return plain;
   site = std::move(twice);
   return longer;
 }

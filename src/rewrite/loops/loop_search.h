@@ -12,6 +12,7 @@ namespace asmopt::loops {
 struct Effort {
   int64_t steps = 0;  // operations that the scheduler may place
   double marginPercent = 0;
+  Freedoms freedoms;
 };
 
 struct Outcome {

@@ -247,6 +247,8 @@ std::string_view SiteFinder::findSpans(LoopSite& site, const std::vector<uint32_
     Span& span = site.spans.emplace_back(Span{
         first, last, usualTarget(site.body, first) != first || usualTarget(site.body, first + 1) != first + 1,
         liveAfter(positions[last])});
+    // A spill in a span stays one, and must find its slot up to date.
+    site.hasSpillSlots &= std::none_of(&site.body[first], &site.body[last], [](const Instruction& item) { return item.is(Trait::Scratch); });
     for (uint32_t at = first + 1; at < last; ++at)
       if (site.body[at].kind == ItemKind::Label || site.body[at].writes(kExec))
         span.liveWithin |= liveAfter(positions[at]);

@@ -84,7 +84,7 @@ class LoopRewriter {
       // A loop with two back edges is listed twice.
       if (!context_.settledRegions.insert(keyOf(known, site)).second) return;
       outcome = searchLoop(editor_, context_, known, site,
-                           {budget_ * kStepsPerBudget / (loop.hot ? 1 : kColdLoopDivisor), marginPercent()});
+                           {budget_ * kStepsPerBudget / (loop.hot ? 1 : kColdLoopDivisor), marginPercent(), context_.freedoms});
     }
     // One remark for a loop is enough, and none for one that has been rewritten.
     const Instruction& first = program_.items[head.begin];
