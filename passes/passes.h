@@ -12,6 +12,7 @@ extern const Pass kInsertNopsPass;
 extern const Pass kSchedulePass;
 extern const Pass kSlotSchedulePass;
 extern const Pass kRelaxPass;
+extern const Pass kFoldOffsetsPass;
 extern const Pass kRemoveCopiesPass;
 extern const Pass kRestoreSpillsPass;
 extern const Pass kHoistInvariantsPass;

@@ -24,9 +24,9 @@ struct Explanation {
 constexpr auto kExplanations = std::to_array<Explanation>({
     {Reason::ReadAfterWrite, "it needs that result", ""},
     {Reason::WriteAfterRead, "it overwrites a register that is read there",
-     "load into other registers; no annotation can free it"},
+     "load into other registers, as -O3 may; no annotation can free it"},
     {Reason::WriteAfterWrite, "both write one register",
-     "load into other registers; no annotation can free it"},
+     "load into other registers, as -O3 may; no annotation can free it"},
     {Reason::Fence, "nothing moves across that instruction", ""},
     {Reason::Barrier, "it does not cross a barrier",
      "prefetch it a trip earlier, into a second buffer; no annotation can free it"},
@@ -84,8 +84,9 @@ void addRemarks(const OrderModel& model, std::vector<Finding>& remarks) {
         fmt::format("{} is waited for about {} cycles a trip (an estimate)", mnemonicOf(*op.opcode), stall);
     if (graph.predecessors(node).empty()) {
       remark.message =
-          cost + "; nothing in its block holds it back, and code does not move between blocks or trips";
-      remark.fix = "issue it a trip earlier, into other registers";
+          cost +
+          "; nothing in its block holds it back, and this pass does not move code between blocks or trips";
+      remark.fix = "issue it a trip earlier, into other registers, as -O3 may";
     } else {
       const Edge& edge = *std::ranges::max_element(graph.predecessors(node), {}, &Edge::node);
       const Explanation& explanation = *std::ranges::find_if(

@@ -20,7 +20,7 @@ void scaleLatencies(TimingProfiles& timings, int percent) {
 
 void dropSchedulers(Pipeline& pipeline) {
   std::erase_if(pipeline,
-                [](const Step& step) { return isScheduler(*step.pass) || !step.pass->freedoms.empty(); });
+                [](const Step& step) { return isScheduler(*step.pass) || step.pass->changesOperands; });
 }
 
 struct Recipe {

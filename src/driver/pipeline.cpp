@@ -14,11 +14,13 @@ namespace asmopt {
 namespace {
 
 constexpr const Pass* kPasses[] = {
-    &kExchangePass,      &kExpertModePass,        &kInsertWaitsPass,    &kInsertNopsPass,
-    &kSchedulePass,      &kSlotSchedulePass,      &kRelaxPass,          &kRemoveCopiesPass,
-    &kRestoreSpillsPass, &kHoistInvariantsPass,   &kRemoveDeadCodePass, &kSplitPackedPass,
-    &kPairDualIssuePass, &kReassignRegistersPass, &kUnrollLoopsPass,    &kPipelineLoopsPass,
-    &kReuseHintsPass,    &kShowQueuesPass,
+    &kExchangePass,      &kExpertModePass,      &kInsertWaitsPass,
+    &kInsertNopsPass,    &kSchedulePass,        &kSlotSchedulePass,
+    &kRelaxPass,         &kFoldOffsetsPass,     &kRemoveCopiesPass,
+    &kRestoreSpillsPass, &kHoistInvariantsPass, &kRemoveDeadCodePass,
+    &kSplitPackedPass,   &kPairDualIssuePass,   &kReassignRegistersPass,
+    &kUnrollLoopsPass,   &kPipelineLoopsPass,   &kReuseHintsPass,
+    &kShowQueuesPass,
 };
 
 // `exchange` makes code that the rest must pad. Waits come before nops, because a wait is itself a wait
@@ -28,9 +30,9 @@ constexpr std::string_view kLevels[] = {
     "",
     "exchange,insert-waits,insert-nops",
     "exchange,insert-waits,insert-nops,schedule,relax,reuse-hints",
-    "exchange,insert-waits,insert-nops,schedule(effort=3,budget=6000),relax,remove-dead-code,remove-copies,"
-    "restore-spills,hoist-invariants,split-packed,pair-dual-issue,reassign-registers,unroll-loops,"
-    "pipeline-loops,reuse-hints",
+    "exchange,insert-waits,insert-nops,fold-offsets,schedule(effort=3,budget=6000),relax,remove-dead-code,"
+    "remove-copies,restore-spills,hoist-invariants,split-packed,pair-dual-issue,reassign-registers,"
+    "unroll-loops,pipeline-loops,reuse-hints",
 };
 
 const Pass& findPass(std::string_view name) {
@@ -133,7 +135,9 @@ Pipeline choosePipeline(const Options& options) {
       applySetting(step, "budget=" + *options.searchBudget);
   }
   if (options.keepRegisters)
-    std::erase_if(pipeline, [](const Step& step) { return step.pass->freedoms.hasAny(kRenaming); });
+    std::erase_if(pipeline, [](const Step& step) {
+      return step.pass->freedoms.hasAny(kRenaming) || step.pass == &kFoldOffsetsPass;
+    });
   if (options.expertMode) addExpertMode(pipeline);
   if (options.showQueues && findStep(pipeline, kShowQueuesPass) == pipeline.end())
     pipeline.push_back(defaultStep(kShowQueuesPass));

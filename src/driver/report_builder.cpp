@@ -68,7 +68,8 @@ void ReportBuilder::setLoops(LoopStages loops) {
   for (size_t i = 0; i < loops.before.size(); ++i) {
     if (!selection_.covers(loops.before[i].kernel, loops.before[i].line)) continue;
     report_.loopsBefore.push_back(std::move(loops.before[i]));
-    if (loops.after.size() == loops.before.size()) report_.loopsAfter.push_back(std::move(loops.after[i]));
+    if (loops.after.size() == loops.before.size())
+      scaleToTripsOf(report_.loopsBefore.back(), report_.loopsAfter.emplace_back(std::move(loops.after[i])));
     if (loops.asWritten.size() == loops.before.size())
       report_.loopsAsWritten.push_back(std::move(loops.asWritten[i]));
   }

@@ -13,10 +13,10 @@ namespace asmopt {
 class Waypoints {
  public:
   void beforePass(const Pass& pass, const Program& program) {
-    if (!pass.freedoms.empty()) unchanged_ = program;
+    if (pass.changesOperands) unchanged_ = program;
   }
   void afterPass(const Pass& pass, bool changed, const Program& program, const PrintOptions& options) {
-    if (changed && !pass.freedoms.empty()) {
+    if (changed && pass.changesOperands) {
       texts_.push_back(printAssembly(unchanged_, options));
       texts_.push_back(printAssembly(program, options));
     }

@@ -4,6 +4,9 @@
 #include <array>
 #include <utility>
 
+#include "isa/lds_layout.h"
+#include "isa/name_patterns.h"
+
 namespace asmopt {
 namespace {
 
@@ -54,6 +57,26 @@ std::string asDual(std::string_view mnemonic) {
 std::string_view unpacked(std::string_view mnemonic) {
   const auto* found = std::ranges::find(kUnpacked, mnemonic, &Pair::first);
   return found != kUnpacked.end() ? found->second : "";
+}
+
+int wordsOfPlainAdd(std::string_view mnemonic) {
+  if (matches("v_add_u32 v_add_nc_u32", mnemonic)) return 1;
+  return matches("v_lshl_add_u64 v_add_nc_u64", mnemonic) ? 2 : 0;
+}
+
+// The widths are those of the DS and FLAT encodings. LLVM folds the same sums on all these chips, whatever
+// the sign of the register (isDSOffsetLegal). A buffer checks its range before it adds, and a fill adds to
+// two addresses.
+std::optional<OffsetRange> offsetRangeOf(std::string_view mnemonic, unsigned dwords, Chip chip) {
+  if (matches("*_addtid_* *_lds* *_block*", mnemonic)) return std::nullopt;
+  if (matches("global_load_* global_store_*", mnemonic)) {
+    const int64_t half = chip == Chip::Gfx1250 ? 1 << 23 : 1 << 12;
+    return OffsetRange{-half, half - 1};
+  }
+  if (!matches("ds_read* ds_write* ds_load* ds_store*", mnemonic) || matches("*xchg* *_src2_*", mnemonic))
+    return std::nullopt;
+  const LdsForm form = ldsFormOf(mnemonic, dwords, false);
+  return form.pairStride != 0 ? OffsetRange{0, UINT8_MAX, form.pairStride, true} : OffsetRange{0, UINT16_MAX};
 }
 
 std::string_view oppositeBranch(std::string_view mnemonic) {

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "isa/chip.h"
 #include "isa/registers.h"
 
 namespace asmopt {
@@ -34,6 +36,19 @@ std::string asDual(std::string_view mnemonic);
 
 /// The opcode that computes one half of a packed f32 instruction, to the same bits. Empty if there is none.
 std::string_view unpacked(std::string_view mnemonic);
+
+/// For the vector addition that writes no carry, the registers of its sum. Else 0. v_lshl_add_u64 counts, as
+/// it is one if its second source is 0.
+int wordsOfPlainAdd(std::string_view mnemonic);
+
+struct OffsetRange {
+  int64_t least = 0;
+  int64_t most = 0;
+  int64_t stride = 1;  // bytes that it counts in
+  bool isPair = false;
+};
+/// The offsets of a load or store whose address is their plain sum with a register. Nothing for any other.
+std::optional<OffsetRange> offsetRangeOf(std::string_view mnemonic, unsigned dwords, Chip chip);
 
 /// The branch that is taken exactly when this one is not. Empty if there is none.
 std::string_view oppositeBranch(std::string_view mnemonic);

@@ -60,6 +60,7 @@ Json estimateJson(const LoopEstimate& loop) {
   for (const Bound bound : allOf<Bound>()) bounds[std::string(boundName(bound))] = tenths(loop.bounds[bound]);
   return {{"instructions", loop.instructions},
           {"matrix_instructions", loop.matrixInstructions},
+          {"trips_per_pass", loop.trips},
           {"estimated_cycles", tenths(loop.cycles)},
           {"estimated_slow_memory_cycles", tenths(loop.slowMemoryCycles)},
           {"bound_cycles", tenths(loop.boundCycles)},

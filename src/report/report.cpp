@@ -35,6 +35,7 @@ std::string describeEstimate(const FileReport& report, const LoopReport& loop) {
                                                            : " (with gaps)";
   std::string text = fmt::format("hot loop estimate {:.0f}{} -> {:.0f} cycles (bound {:.0f})",
                                  loop.before.cycles, state, loop.after->cycles, loop.after->boundCycles);
+  if (loop.after->trips > 1) text += ", unrolled";
   if (loop.asWritten != nullptr && std::round(loop.asWritten->cycles) < std::round(loop.before.cycles))
     text += fmt::format(", {:.0f} as written", loop.asWritten->cycles);
   return text;

@@ -96,6 +96,7 @@ struct Pass {
   bool repeatsPipeline = false;
   /// For options that choose rules: the checker and the validator must see them too. May be null.
   void (*configure)(const PassOptions&, Policy&) = nullptr;
+  bool changesOperands = false;  // so its result is validated by value
   /// Empty unless it is a pass of the loop rewriter, which changes registers and blocks.
   Freedoms freedoms{};
 };

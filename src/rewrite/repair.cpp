@@ -151,6 +151,10 @@ void noteKnownGaps(const Program& program, std::span<const Gap> gaps, PassContex
   }
 }
 
+size_t countOpenGaps(const Program& program, const Policy& policy) {
+  return static_cast<size_t>(std::ranges::count(findGaps(program, policy), false, &Gap::harmless));
+}
+
 bool insertWaits(Editor& editor, PassContext& context) {
   const Program& program = editor.program();
   if (isDone(program, context, kWaitsJob)) return false;

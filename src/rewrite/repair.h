@@ -14,6 +14,9 @@ bool insertWaitsByAddresses(Editor& editor, PassContext& context);
 /// Inserts the missing nops, and the waits that those in turn call for. Returns whether anything changed.
 bool insertNops(Editor& editor, PassContext& context);
 
+/// The gaps that are not harmless.
+size_t countOpenGaps(const Program& program, const Policy& policy);
+
 /// Whether the gap is one of the input's own that is to stay open.
 bool isTolerated(const Gap& gap, const PassContext& context);
 

@@ -116,12 +116,16 @@ class LaneWave {
       lanes.at(lane) = mix(mix(with, lanes.at(lane)), more.at(lane)) & UINT32_MAX;
     return lanes;
   }
+  static Lanes plus(Lanes lanes, int constant) {
+    for (uint64_t& lane : lanes) lane = (lane + static_cast<uint32_t>(constant)) & UINT32_MAX;
+    return lanes;
+  }
   /// A hash of a whole operand, over the lanes of `mask`.
-  uint64_t digest(size_t index, int field, uint64_t mask) {
+  uint64_t digest(size_t index, int field, uint64_t mask, int offset = 0) {
     uint64_t hash = 0;
     for (int word = 0; word < now_->operands.at(index).count; ++word)
       for (size_t lane = 0; lane < kLanes; ++lane)
-        hash = mix(hash, (mask >> lane & 1U) != 0 ? read(index, word, field).at(lane) : 0);
+        hash = mix(hash, (mask >> lane & 1U) != 0 ? plus(read(index, word, field), offset).at(lane) : 0);
     return hash;
   }
 
@@ -192,6 +196,8 @@ class LaneWave {
       writeScalar(mix(digest(1, 0, exec()), digest(2, 1, exec())) & exec());
     } else if (now_->has("mov") || now_->has("accvgpr")) {
       for (int word = 0; word < width; ++word) write(word, read(1, word, 0), exec());
+    } else if (now_->has("u32")) {
+      write(0, plus(read(2, 0, 1), static_cast<int>(scalar(1))), exec());
     } else if (now_->has("bfi")) {
       Lanes value = stirred(2, read(2, 0, 1), read(3, 0, 2));
       for (size_t lane = 0; lane < kLanes; ++lane)
@@ -225,10 +231,11 @@ class LaneWave {
     const bool isScalar = now_->name.starts_with("s_");
     const bool fills = now_->has("to_lds") || now_->modifier("lds") != 0;
     const bool stores = now_->has("store") || now_->has("write");
-    uint64_t what = mix(hashOf(now_->name), now_->modifier("offset"));
+    uint64_t what = mix(hashOf(now_->name), isLds ? 0 : now_->modifier("offset"));
     for (size_t index = stores || fills ? 0 : 1; index < now_->operands.size(); ++index) {
       const int field = now_->has("to_lds") ? (index == 0 ? 3 : 0) : stores && index == 1 ? 1 : 0;
-      what = mix(what, digest(index, field, now_->operands[index].file == 's' || isScalar ? 1 : exec()));
+      what = mix(what, digest(index, field, now_->operands[index].file == 's' || isScalar ? 1 : exec(),
+                              isLds && index == (stores ? 0 : 1) ? now_->modifier("offset") : 0));
     }
     if (now_->modifier("lds") != 0) what = mix(what, cells_[kSgprs + kLaneM0].front());
     uint64_t& memory = isLds ? lds_ : global_;

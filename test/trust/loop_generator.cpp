@@ -148,6 +148,16 @@ class LoopGenerator {
   void addAccess() {
     const std::string read = isNew_ ? "load" : "read";
     const int choice = random_.below(12);
+    if (random_.percent(12)) {
+      // An address with a constant added, in place or into a register of its own.
+      const int base = random_.below(kFirstData);
+      const std::string sum = random_.percent(50) ? vgpr() : fmt::format("v{}", base);
+      add("v_add_{}u32 {}, {}, v{}", isNew_ ? "nc_" : "", sum,
+          random_.pick(std::array{16, 64, -16, 0x1000, 0xfff0}), base);
+      emit(fmt::format("ds_{}_b32 %v1, {} %o", read, sum));
+      if (random_.percent(50)) add("v_add_{0}u32 {1}, 32, {1}", isNew_ ? "nc_" : "", sum);
+      return;
+    }
     if (choice < 3) return emit(fmt::format("global_load_{} %x4, %p, s[4:5] %o", wide()));
     if (choice < 6) return emit(fmt::format("ds_{}_b128 %x4, %p %o", read));
     if (choice < 8) return emit(fmt::format("ds_{}_b128 %p, %x4 %o", isNew_ ? "store" : "write"));
@@ -280,7 +290,10 @@ class LoopGenerator {
       if (!isTurned) addStretch(length);
       return add("{}.Lexit:", isTurned ? "" : "s_branch .Lloop\n");
     }
-    add("{}.Lloop:", random_.percent(20) ? ".p2align 6\n" : "");
+    if (random_.percent(5))
+      add("s_branch .Lsecond\n.Lloop:\n.Lsecond:");
+    else
+      add("{}.Lloop:", random_.percent(20) ? ".p2align 6\n" : "");
     addStretch(length);
     finishTrip();
     add("{}\n.Lexit:",

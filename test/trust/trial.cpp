@@ -61,7 +61,7 @@ std::span<const Setup> loopSetups() {
       "registers,unroll-loops,pipeline-loops";
   static const std::vector<Setup> kSetups = {
       setup("loops", kAll),
-      setup("scheduled loops", kAll, "schedule(effort=1),relax,{},reuse-hints"),
+      setup("scheduled loops", kAll, "fold-offsets,schedule(effort=1),relax,{},reuse-hints"),
       setup("dead code", "remove-dead-code"),
       setup("copies", "remove-copies"),
       setup("spills", "restore-spills"),
@@ -69,6 +69,9 @@ std::span<const Setup> loopSetups() {
       setup("packed", "split-packed"),
       setup("pairs", "pair-dual-issue"),
       setup("registers", "reassign-registers"),
+      {.name = "offsets",
+       .arguments = {"--passes=insert-waits,insert-nops,fold-offsets"},
+       .executor = Executor::ByLanes},
       setup("unrolled", "unroll-loops"),
       setup("pipeline", "pipeline-loops")};
   return kSetups;

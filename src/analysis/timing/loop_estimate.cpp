@@ -135,6 +135,17 @@ TimingProfiles withConflicts(TimingProfiles timings, const Program& program) {
   return timings;
 }
 
+void scaleToTripsOf(const LoopEstimate& input, LoopEstimate& loop) {
+  if (input.matrixInstructions == 0 || loop.matrixInstructions != 2 * input.matrixInstructions) return;
+  loop.trips = 2;
+  loop.instructions = (loop.instructions + 1) / 2;
+  loop.matrixInstructions /= 2;
+  for (double* cycles : {&loop.cycles, &loop.slowMemoryCycles, &loop.boundCycles, &loop.aloneCycles})
+    *cycles /= 2;
+  for (double& cycles : loop.bounds) cycles /= 2;
+  for (double& cycles : loop.stallCycles) cycles /= 2;
+}
+
 std::vector<LoopEstimate> estimateLoops(const Program& program, const TimingProfiles& chipTimings,
                                         bool withTimeline, const Samples& samples) {
   const Cfg& cfg = cfgOf(program);

@@ -68,6 +68,8 @@ struct LoopEstimate {
   /// Code in the loop that was not understood. If there is any, the loop has none of the figures below but
   /// `hot`.
   uint32_t unreadInstructions = 0;
+  int trips =
+      1;  // of the input in one pass through the loop. The timeline shows a pass, and all else one trip.
   int waves = 1;      // that share the SIMD in the model
   double cycles = 0;  // that a trip of one of them costs the SIMD
   double slowMemoryCycles = 0;
@@ -93,6 +95,9 @@ using Samples = std::vector<Sample>;
 /// The timings with the bank conflicts that the addresses in the program's loops show. They hold for its
 /// later revisions too.
 TimingProfiles withConflicts(TimingProfiles timings, const Program& program);
+
+/// Gives the figures of an unrolled loop for one trip of `input`, which it tells by their matrix work.
+void scaleToTripsOf(const LoopEstimate& input, LoopEstimate& loop);
 
 /// The innermost loops in text order. Passes keep their number and order, so two results pair by index.
 std::vector<LoopEstimate> estimateLoops(const Program& program, const TimingProfiles& timings,

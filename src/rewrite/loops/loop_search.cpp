@@ -130,7 +130,7 @@ class LoopSearch {
       std::list<Variant> variants;
       for (const LoopBody& body : bodies_) {
         const int bound =
-            variants.emplace_back(body, program_, known_.rules, belief, limit, mayPipeline).graph.bound;
+            variants.emplace_back(body, program_, known_.rules, belief, limit, mayPipeline).graph.pairedBound;
         leastBound_ = std::min<double>(leastBound_, bound);
         if (bound * 100.0 >= belief.cycles * (100 - effort_.marginPercent)) variants.pop_back();
       }
@@ -240,7 +240,8 @@ Outcome searchLoop(Editor& editor, const PassContext& context, const ProgramAnal
     return plain;
   LoopSite twice = unrolled(site);
   Outcome longer = LoopSearch(editor, context, known, twice, effort).run();
-  const double gain = 1 - static_cast<double>(longer.score.total()) / static_cast<double>(plain.score.total());
+  const double gain =
+      1 - static_cast<double>(longer.score.total()) / static_cast<double>(plain.score.total());
   if (!longer.loop || gain * 100 < kUnrollMargins * effort.marginPercent) return plain;
   site = std::move(twice);
   return longer;

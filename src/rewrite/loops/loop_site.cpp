@@ -11,25 +11,6 @@ namespace {
 
 constexpr size_t kLongestBody = 4000;
 
-std::string_view faultOfKernel(const Program& program, const Cfg& cfg, uint32_t block) {
-  if (cfg.blocks[cfg.blocks[block].function].entry != EntryKind::Kernel)
-    return "it is in a function, whose registers are the caller's";
-  const std::span<const Instruction> items = kernelItems(program, cfg, block);
-  for (const Instruction& item : items) {
-    if (item.kind == ItemKind::Opaque || item.kind == ItemKind::Exchange)
-      return "its kernel has code that is not analysed";
-    if (item.isAny({Trait::Call, Trait::Jump})) return "its kernel has calls or computed jumps";
-    if (item.mode.countsInDoubt || item.mode.skipsVectors) return "its kernel uses s_setvskip";
-  }
-  const uint32_t function = cfg.blocks[block].function;
-  const auto isOutside = [&](uint32_t other) { return cfg.blocks[other].function != function; };
-  for (uint32_t own = function; own < cfg.blocks.size() && !isOutside(own); ++own)
-    if ((cfg.blocks[own].reached && std::ranges::any_of(cfg.blocks[own].successors, isOutside)) ||
-        (own != function && std::ranges::any_of(cfg.blocks[own].predecessors, isOutside)))
-      return "its kernel shares code with another";
-  return "";
-}
-
 std::string_view faultOfItem(const Program& program, const Instruction& item) {
   if (item.pinned || item.inlineAsm) return "it holds inline assembly, or lines that are to be left alone";
   if (program.allowedRules.contains(item.id)) return "it has an `allow=` annotation";
@@ -61,6 +42,25 @@ std::span<const Instruction> kernelItems(const Program& program, const Cfg& cfg,
   while (block + 1 < cfg.blocks.size() && cfg.blocks[block + 1].function == function) ++block;
   const uint32_t begin = cfg.blocks[function].begin;
   return std::span(program.items).subspan(begin, cfg.blocks[block].end - begin);
+}
+
+std::string_view faultOfKernel(const Program& program, const Cfg& cfg, uint32_t block) {
+  if (cfg.blocks[cfg.blocks[block].function].entry != EntryKind::Kernel)
+    return "it is in a function, whose registers are the caller's";
+  const std::span<const Instruction> items = kernelItems(program, cfg, block);
+  for (const Instruction& item : items) {
+    if (item.kind == ItemKind::Opaque || item.kind == ItemKind::Exchange)
+      return "its kernel has code that is not analysed";
+    if (item.isAny({Trait::Call, Trait::Jump})) return "its kernel has calls or computed jumps";
+    if (item.mode.countsInDoubt || item.mode.skipsVectors) return "its kernel uses s_setvskip";
+  }
+  const uint32_t function = cfg.blocks[block].function;
+  const auto isOutside = [&](uint32_t other) { return cfg.blocks[other].function != function; };
+  for (uint32_t own = function; own < cfg.blocks.size() && !isOutside(own); ++own)
+    if ((cfg.blocks[own].reached && std::ranges::any_of(cfg.blocks[own].successors, isOutside)) ||
+        (own != function && std::ranges::any_of(cfg.blocks[own].predecessors, isOutside)))
+      return "its kernel shares code with another";
+  return "";
 }
 
 bool crossesLanes(const Instruction& item) {
@@ -115,7 +115,7 @@ size_t usualTarget(std::span<const Instruction> code, size_t at) {
 std::string_view SiteFinder::findBlocks(LoopSite& site, std::vector<uint32_t>& order) const {
   const std::vector<Block>& blocks = known_.cfg.blocks;
   const uint32_t head = nest_.loopOf(site.loop->tail);
-  if (head == kNone || blocks[head].entry != EntryKind::None) return "it has several entries";
+  if (head == kNone) return "it has several entries";
   uint32_t first = head;
   uint32_t last = head;
   while (first > 0 && nest_.holds(head, first - 1)) --first;
@@ -138,8 +138,13 @@ std::string_view SiteFinder::findBlocks(LoopSite& site, std::vector<uint32_t>& o
   site.begin = blocks[first].begin;
   site.end = blocks[last].end;
   site.head = blocks[head].begin;
+  site.code = site.head;
+  for (; program_.items[site.code].kind == ItemKind::Label; ++site.code)
+    site.labelIsShared |=
+        site.code > site.head && program_.labels[program_.items[site.code].target].kind != LabelKind::Passive;
+  site.labelIsShared |= blocks[head].entry != EntryKind::None;
   site.sharing = known_.facts[head].sharing;
-  return program_.items[site.head].kind == ItemKind::Label ? "" : "it has several entries";
+  return site.code > site.head ? "" : "it has several entries";
 }
 
 /// `block` has just been added, and one of its two successors is outside the loop.
@@ -172,10 +177,11 @@ std::string_view SiteFinder::addBlocks(LoopSite& site, std::span<const uint32_t>
     const Block& block = blocks[order[index]];
     const uint32_t next = order[(index + 1) % order.size()];
     std::string_view fault = addBlock(site, order[index], next, positions);
+    if (!fault.empty()) return fault;
     const Instruction& last = program_.items[block.end - 1];
     const bool fallsThrough = !last.is(Trait::Branch) || last.is(Trait::Conditional);
     const auto isAhead = [&](uint32_t to) { return indexOf(to) > index || to == next; };
-    if (fault.empty() && last.is(Trait::Conditional) && std::ranges::any_of(block.successors, isOutside))
+    if (last.is(Trait::Conditional) && std::ranges::any_of(block.successors, isOutside))
       fault = addWayOut(site, order[index], next);
     else if (block.successors.empty() || (fallsThrough && block.successors.back() != next) ||
              !std::ranges::all_of(block.successors, isAhead) ||
@@ -210,7 +216,7 @@ std::string_view SiteFinder::addBlock(LoopSite& site, uint32_t block, uint32_t n
     site.trip.push_back(item);
     site.hasBoundary |= item.kind == ItemKind::Boundary;
     site.waitsBefore.back().tighten(item.waits);
-    const bool isInnerLabel = item.kind == ItemKind::Label && at != site.head &&
+    const bool isInnerLabel = item.kind == ItemKind::Label && own.begin != site.head &&
                               program_.labels[item.target].kind != LabelKind::Passive;
     const bool jumpsToNext =
         item.is(Trait::Branch) && !item.is(Trait::Conditional) && own.successors.front() == next;
@@ -248,7 +254,8 @@ std::string_view SiteFinder::findSpans(LoopSite& site, const std::vector<uint32_
         first, last, usualTarget(site.body, first) != first || usualTarget(site.body, first + 1) != first + 1,
         liveAfter(positions[last])});
     // A spill in a span stays one, and must find its slot up to date.
-    site.hasSpillSlots &= std::none_of(&site.body[first], &site.body[last], [](const Instruction& item) { return item.is(Trait::Scratch); });
+    site.hasSpillSlots &= std::none_of(&site.body[first], &site.body[last],
+                                       [](const Instruction& item) { return item.is(Trait::Scratch); });
     for (uint32_t at = first + 1; at < last; ++at)
       if (site.body[at].kind == ItemKind::Label || site.body[at].writes(kExec))
         span.liveWithin |= liveAfter(positions[at]);

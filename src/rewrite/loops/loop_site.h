@@ -33,6 +33,7 @@ struct LoopSite {
   uint32_t begin = 0;  // the items to replace
   uint32_t end = 0;
   uint32_t head = 0;              // the label at which it is entered; a compiler may put that in the middle
+  uint32_t code = 0;              // the first item after the labels there
   std::vector<Instruction> trip;  // all its items, from that label round to it
   /// The work, fences and inner labels. The last is the branch that leads round.
   std::vector<Instruction> body;
@@ -41,7 +42,7 @@ struct LoopSite {
   std::vector<WayOut> waysOut;          // in the body's order
   std::vector<WaitCounts> waitsBefore;  // by index in `body`
   std::vector<uint32_t> passOf;         // likewise: the lines of one pass through a block share a number
-  bool labelIsShared = false;           // code outside the loop jumps to it
+  bool labelIsShared = false;           // code outside the loop may come to one of those labels
   bool hasBoundary = false;
   bool execIsWhole = false;
   bool hasSpillSlots = false;
@@ -88,6 +89,9 @@ size_t usualTarget(std::span<const Instruction> code, size_t at);
 
 /// All items of the kernel that holds a block.
 std::span<const Instruction> kernelItems(const Program& program, const Cfg& cfg, uint32_t block);
+
+/// Why the kernel that holds a block must keep its registers and operands. Empty if it need not.
+std::string_view faultOfKernel(const Program& program, const Cfg& cfg, uint32_t block);
 
 /// Whether an instruction sees or changes lanes that are not its own, or that `exec` lacks.
 bool crossesLanes(const Instruction& item);

@@ -29,10 +29,6 @@ Queues queuesInFlight(const Program& program, const ProgramAnalysis& known, cons
   return queues;
 }
 
-size_t countOpenGaps(const Program& program, const Policy& policy) {
-  return static_cast<size_t>(std::ranges::count(findGaps(program, policy), false, &Gap::harmless));
-}
-
 /// A loop's new form, and what it must beat once it stands in the program.
 struct Change {
   Splice splice;
@@ -84,7 +80,8 @@ class LoopRewriter {
       // A loop with two back edges is listed twice.
       if (!context_.settledRegions.insert(keyOf(known, site)).second) return;
       outcome = searchLoop(editor_, context_, known, site,
-                           {budget_ * kStepsPerBudget / (loop.hot ? 1 : kColdLoopDivisor), marginPercent(), context_.freedoms});
+                           {budget_ * kStepsPerBudget / (loop.hot ? 1 : kColdLoopDivisor), marginPercent(),
+                            context_.freedoms});
     }
     // One remark for a loop is enough, and none for one that has been rewritten.
     const Instruction& first = program_.items[head.begin];

@@ -26,6 +26,7 @@ constexpr Pass loopPass(std::string_view name, std::string_view summary, Freedom
           .options = kLoopOptions,
           .run = rewriteLoops,
           .repeatsPipeline = true,
+          .changesOperands = true,
           .freedoms = {freedom}};
 }
 

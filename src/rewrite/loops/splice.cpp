@@ -107,7 +107,9 @@ class Splicer {
     std::copy_if(program_.items.begin() + site_.begin, program_.items.begin() + site_.head,
                  std::back_inserter(writer.items),
                  [this](const Instruction& item) { return isPassiveLabel(item); });
-    if (site_.labelIsShared) writer.items.push_back(head_);
+    if (site_.labelIsShared)
+      writer.items.insert(writer.items.end(), program_.items.begin() + site_.head,
+                          program_.items.begin() + site_.code);
     writer.startAt(*std::ranges::find_if(site_.trip, &Instruction::isInstruction));
     writer.wait(all_);
     writer.write(loop_.entry);
@@ -243,7 +245,7 @@ class Splicer {
   /// Debug information may name them. Each keeps its share of the way through the loop.
   void keepPassiveLabels(std::vector<Instruction>& items, size_t begin) const {
     const size_t length = items.size() - 1 - begin;
-    for (uint32_t at = site_.end; at-- > site_.head + 1;) {
+    for (uint32_t at = site_.end; at-- > (site_.labelIsShared ? site_.code : site_.head + 1);) {
       Instruction label = program_.items[at];
       if (!isPassiveLabel(label)) continue;
       const size_t place =

@@ -4,6 +4,8 @@
 
 #include "analysis/hardware/hazard_state.h"
 #include "analysis/hardware/queue_model.h"
+#include "isa/opcode_table.h"
+#include "isa/relatives.h"
 #include "rewrite/loops/groups.h"
 #include "rewrite/loops/memory_order.h"
 
@@ -123,6 +125,7 @@ TripGraph::TripGraph(const LoopBody& body, const Program& program, const RuleSet
   std::vector<uint32_t> nodeOf(body.size(), kNone);
   EnumArray<Lane, int> busy{};
   int issue = timings.normal.takenBranch;
+  int pairable = 0;
   for (const uint32_t op : orderWithinTrip(body, edges).value_or(std::vector<uint32_t>())) {
     const Instruction& item = *body.op(op).item;
     nodeOf[op] = size();
@@ -138,9 +141,12 @@ TripGraph::TripGraph(const LoopBody& body, const Program& program, const RuleSet
     ++counts[node.kind];
     busy[node.cost.lane] += node.cost.busy.normal;
     issue += node.cost.issue.normal;
+    if (item.is(Trait::Valu) && findBareOpcode(target.chip, asDual(item.opcode->mnemonic)) != nullptr)
+      pairable += node.cost.issue.normal;
     nodes.push_back(std::move(node));
   }
-  bound = std::max({issue, busy[Lane::Matrix], busy[Lane::Lds], busy[Lane::Vmem]});
+  pairedBound = std::max({issue - pairable / 2, busy[Lane::Matrix], busy[Lane::Lds], busy[Lane::Vmem]});
+  bound = std::max(issue, pairedBound);
   addLinks(*this, body, rules, edges, nodeOf);
   addParcels(*this, body, nodeOf);
   Schedule written{std::vector<uint32_t>(size()), std::vector<uint8_t>(size())};

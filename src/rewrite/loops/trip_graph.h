@@ -70,7 +70,8 @@ struct TripGraph {
   std::vector<Parcel> parcels;
   Pressure invariants;
   EnumArray<OpKind, int> counts{};
-  int bound = 0;  // cycles that the busiest unit takes
+  int bound = 0;        // cycles that the busiest unit takes
+  int pairedBound = 0;  // the same if all arithmetic that can issue in pairs did
   bool switchesBanks = false;
 };
 

@@ -40,12 +40,13 @@ struct Stop {
 
 class KernelComparison {
  public:
-  KernelComparison(Pairing& pairing, uint32_t oldEntry, uint32_t newEntry, const KernelFacts& facts)
+  KernelComparison(Pairing& pairing, uint32_t oldEntry, uint32_t newEntry, const KernelFacts& facts,
+                   bool addsConstants)
       : pairing_(pairing),
         facts_(facts),
         cells_(itemsOfKernel(pairing.before, oldEntry), itemsOfKernel(pairing.after, newEntry)),
-        before_(pairing.before, cells_, terms_),
-        after_(pairing.after, cells_, terms_) {
+        before_(pairing.before, cells_, terms_, addsConstants),
+        after_(pairing.after, cells_, terms_, addsConstants) {
     std::vector<Term> start(4 * cells_.count());
     for (size_t cell = 0; cell < cells_.count(); ++cell)
       start[2 * cell] = start[2 * cell + 1] = start[2 * (cells_.count() + cell)] =
@@ -53,9 +54,18 @@ class KernelComparison {
     arrive({oldEntry, newEntry, {}}, start);
   }
 
-  void run() {
+  struct Objection {
+    std::string_view rule;
+    const Instruction* place;
+    const Instruction* original;
+    std::string message;
+  };
+
+  /// Returns the first difference in values. If there is none, it goes on to the promises.
+  std::optional<Objection> run() {
     while (!waiting_.empty() && !failed_) visit(waiting_.extract(waiting_.begin()).value().second);
     if (!failed_) checkPromisesAlong(pairing_, stretches_, facts_);
+    return failed_;
   }
 
  private:
@@ -80,7 +90,7 @@ class KernelComparison {
 
   void reject(std::string_view rule, const Instruction* place, const Instruction* original,
               std::string message) {
-    if (!std::exchange(failed_, true)) pairing_.reject(rule, place, original, std::move(message));
+    if (!failed_) failed_ = {rule, place, original, std::move(message)};
   }
 
   uint32_t arrive(Key key, const std::vector<Term>& state) {
@@ -109,6 +119,7 @@ class KernelComparison {
     for (size_t length = 0;
          length <= outline.cfg.blocks.size() && outline.cfg.blocks[block].function == function; ++length) {
       const Block& own = outline.cfg.blocks[block];
+      machine.startBlock();
       pass_ += &outline == &pairing_.before ? 1 : 0;
       for (const Instruction& item : itemsOf(outline.program, own)) {
         const size_t count = steps.size();
@@ -271,7 +282,7 @@ class KernelComparison {
   std::vector<Place> places_;
   std::vector<Stretch> stretches_;                                        // by place
   std::set<std::pair<std::pair<uint32_t, uint32_t>, uint32_t>> waiting_;  // in text order
-  bool failed_ = false;
+  std::optional<Objection> failed_;
 
   Stretch stretch_;
   std::vector<Pending> pending_;  // by effect
@@ -323,12 +334,20 @@ void compareKernels(Pairing& pairing) {
     if (areIdentical(pairing, old, now)) continue;
     const bool isKernel = pairing.before.cfg.blocks[oldEntries[index]].entry == EntryKind::Kernel &&
                           pairing.after.cfg.blocks[newEntries[index]].entry == EntryKind::Kernel;
-    if (isKernel && std::ranges::none_of(old, isOutOfSight) && std::ranges::none_of(now, isOutOfSight))
-      KernelComparison(pairing, oldEntries[index], newEntries[index], facts[oldEntries[index]]).run();
-    else
+    if (!isKernel || std::ranges::any_of(old, isOutOfSight) || std::ranges::any_of(now, isOutOfSight)) {
       pairing.reject(kValuesRule, &now.front(), &old.front(),
                      "a function, or a kernel with calls, s_setvskip or code that is not analysed, cannot be "
                      "compared by value");
+      continue;
+    }
+    const auto compare = [&](bool addsConstants) {
+      return KernelComparison(pairing, oldEntries[index], newEntries[index], facts[oldEntries[index]],
+                              addsConstants)
+          .run();
+    };
+    // Adding constants up hides which of two equal addresses is which, so it is only the second attempt.
+    if (const auto objection = compare(false); objection && compare(true))
+      pairing.reject(objection->rule, objection->place, objection->original, objection->message);
   }
 }
 

@@ -77,8 +77,12 @@ bool Cells::isSpill(const Instruction& item) const {
   return slot && size_t{*slot} + item.dwords <= slots_;
 }
 
-Machine::Machine(const Outline& outline, const Cells& cells, Terms& terms)
-    : outline_(outline), cells_(cells), terms_(terms), execIsWhole_(findWholeExec(outline.program)) {}
+Machine::Machine(const Outline& outline, const Cells& cells, Terms& terms, bool addsConstants)
+    : outline_(outline),
+      cells_(cells),
+      terms_(terms),
+      execIsWhole_(findWholeExec(outline.program)),
+      addsConstants_(addsConstants) {}
 
 Term Machine::execAt(const Instruction& item) {
   const bool isWide = outline_.program.target.info().waveSize > 32;
@@ -245,7 +249,7 @@ void Machine::runAny(const Instruction& item, const Effects& effects) {
     for (Reg unit = operand.regs.first; operand.read && unit < operand.regs.end(); ++unit)
       sources.push_back(read(unit, item));
   }
-  Term result = terms_.apply(operation, sources);
+  Term result = callWithOffsets(item).value_or(terms_.apply(operation, sources));
   if (hasEffect(item)) result = effects(item, result);
   for (const Operand& operand : item.operands())
     for (Reg unit = operand.regs.first; operand.written && unit < operand.regs.end(); ++unit)
@@ -275,7 +279,8 @@ void Machine::run(const Instruction& item, const Effects& effects) {
   writes_.clear();
   bool isDone = cells_.isSpill(item);
   if (isDone) runSpill(item);
-  if (!hasEffect(item) && !item.fields->operands.empty()) {
+  isDone = isDone || runSum(item);
+  if (!isDone && !hasEffect(item) && !item.fields->operands.empty()) {
     const std::vector<RegRange> all = spelledRegisters(item);
     std::span<const RegRange> registers = all;
     isDone = true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
@@ -40,7 +41,11 @@ class Machine {
   /// Is told of each effect and what it is given. It returns a name for what the effect gives back.
   using Effects = std::function<Term(const Instruction&, Term call)>;
 
-  Machine(const Outline& outline, const Cells& cells, Terms& terms);
+  /// With `addsConstants`, those that one block adds to a register and to an access's offset count as their
+  /// sum.
+  Machine(const Outline& outline, const Cells& cells, Terms& terms, bool addsConstants);
+
+  void startBlock() { sums_.clear(); }
 
   /// Two terms for each cell: what the lanes hold that `exec` has, and what the others hold.
   void use(std::span<Term> state) { state_ = state; }
@@ -56,6 +61,14 @@ class Machine {
     Term term;
   };
 
+  struct Sum {
+    std::vector<Term> base;
+    int64_t constant = 0;
+  };
+
+  [[nodiscard]] Sum sumIn(RegRange regs, const Instruction& item);
+  bool runSum(const Instruction& item);
+  std::optional<Term> callWithOffsets(const Instruction& item);
   [[nodiscard]] bool execIsWhole(const Instruction& item) const {
     return execIsWhole_[outline_.positionOf(item)];
   }
@@ -79,6 +92,8 @@ class Machine {
   std::array<std::optional<Term>, 2> wholeExec_;
   std::span<Term> state_;
   std::vector<Write> writes_;
+  bool addsConstants_;
+  std::map<std::vector<Term>, Sum> sums_;  // of this block, by the words of their results
 };
 
 }  // namespace asmopt::validator
