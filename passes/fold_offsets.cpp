@@ -147,18 +147,20 @@ bool run(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
   const Program& program = editor.program();
   const std::vector<std::pair<Block, RegisterSet>> blocks = findBlocks(program, analyse(program, context));
   if (blocks.empty()) return false;
-  Editor::Version old{program.items, program.revision};
   const std::vector<LoopEstimate> before = estimateLoops(program, context.timings, false);
   const size_t openGaps = countOpenGaps(program, context.policy);
+  Editor::Version old = editor.replaceItems(program.items);
   Folder folder(editor);
   for (const auto& [block, liveOut] : blocks) folder.foldIn(block, liveOut);
-  if (!folder.dropAdditions()) return false;
-  insertWaits(editor, context);
-  insertNops(editor, context);
+  const bool hasFolded = folder.dropAdditions();
+  if (hasFolded) {
+    insertWaits(editor, context);
+    insertNops(editor, context);
+  }
   const auto isNoSlower = [](const LoopEstimate& now, const LoopEstimate& then) {
     return now.cycles <= then.cycles && now.slowMemoryCycles <= then.slowMemoryCycles;
   };
-  if (countOpenGaps(program, context.policy) <= openGaps &&
+  if (hasFolded && countOpenGaps(program, context.policy) <= openGaps &&
       std::ranges::equal(estimateLoops(program, context.timings, false), before, isNoSlower))
     return true;
   editor.restore(std::move(old));

@@ -10,8 +10,10 @@ constexpr int kLeastSlotsGained = 4;  // outside loops
 bool holdsWithOtherWaves(const Score& candidate, const Score& written, int waves) {
   constexpr double kNoise = 1.02;  // how waves fall in with each other is partly chance
   if (!candidate.trip || !written.trip) return true;
-  if (waves > 1 && candidate.trip->normalCycles(waves - 1) > written.trip->normalCycles(waves - 1))
-    return false;
+  const auto losesWith = [&](int fewer) {
+    return candidate.trip->normalCycles(fewer) > written.trip->normalCycles(fewer);
+  };
+  if ((waves > 1 && losesWith(waves - 1)) || (waves > 2 && losesWith(1))) return false;
   const double speedup = written.cycles.normal / std::max<double>(candidate.cycles.normal, 1);
   return waves == kMostWaves || candidate.trip->normalCycles(waves + 1) <=
                                     written.trip->normalCycles(waves + 1) * std::max(speedup, kNoise);

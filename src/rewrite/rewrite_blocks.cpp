@@ -276,6 +276,7 @@ class BlockRewriter {
 
 struct HotLoop {
   Cycles cycles;
+  int alone;  // for one wave
   uint32_t head;
   uint32_t tail;
 };
@@ -287,7 +288,8 @@ std::vector<HotLoop> estimateHotLoops(const Program& program, const ProgramAnaly
     if (!loop.hot) continue;
     const LoopSetting setting = settingOf(program, known.cfg, loop);
     const Trip trip(codeOfTrip(program, known.cfg, loop), program, context.timings, setting);
-    loops.push_back({trip.cycles(setting.waves), loop.head, loop.tail});
+    const Cycles cycles = trip.cycles(setting.waves);
+    loops.push_back({cycles, setting.waves > 1 ? trip.normalCycles(1) : cycles.normal, loop.head, loop.tail});
   }
   return loops;
 }
@@ -299,7 +301,9 @@ void holdSlowerLoops(const std::vector<HotLoop>& before, const std::vector<HotLo
   for (size_t index = 0;
        index < before.size() && cfg.blocks.size() > before[index].tail && after.size() == before.size();
        ++index) {
-    if (later(before[index].cycles, after[index].cycles) == before[index].cycles) continue;
+    if (later(before[index].cycles, after[index].cycles) == before[index].cycles &&
+        after[index].alone <= before[index].alone)
+      continue;
     for (uint32_t block = before[index].head; block <= before[index].tail; ++block) {
       held.insert(block);
       held.insert(cfg.blocks[block].predecessors.begin(), cfg.blocks[block].predecessors.end());

@@ -15,7 +15,8 @@ struct LoopScore {
   /// The launch may have fewer waves, and few waves hide conflicts. This is with one wave fewer, or with one
   /// in all if LDS is sized at launch, and without conflicts.
   int sparse = 0;
-  int alone = 0;  // likewise with one wave, as at the end of a grid; it only breaks ties
+  int alone =
+      0;  // in a hot loop, likewise with one wave, as at the end of a grid; a gain here counts for less
 
   [[nodiscard]] int64_t total() const {
     return int64_t{7} * (stated.normal + sparse) + int64_t{2} * stated.slow + alone / 4;
@@ -39,6 +40,7 @@ class LoopScorer {
   HardwareState start_;
   LoopSetting setting_;
   int sparseWaves_;
+  bool isHot_;
 };
 
 /// Empty if `candidate` may replace `written`. It must gain in one case and lose in none. `overhead` is in

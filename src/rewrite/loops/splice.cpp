@@ -242,14 +242,19 @@ class Splicer {
     }
   }
 
-  /// Debug information may name them. Each keeps its share of the way through the loop.
+  /// Debug information may name them. Each keeps its share of the way through the loop, or else its side of
+  /// every fence.
   void keepPassiveLabels(std::vector<Instruction>& items, size_t begin) const {
     const size_t length = items.size() - 1 - begin;
+    const auto isBoundary = [](const Instruction& item) { return item.kind == ItemKind::Boundary; };
     for (uint32_t at = site_.end; at-- > (site_.labelIsShared ? site_.code : site_.head + 1);) {
       Instruction label = program_.items[at];
       if (!isPassiveLabel(label)) continue;
-      const size_t place =
+      const auto fences =
+          std::count_if(program_.items.begin() + site_.head, program_.items.begin() + at, isBoundary);
+      size_t place =
           site_.hasBoundary ? begin : begin + length * (at - site_.begin) / (site_.end - site_.begin);
+      for (ptrdiff_t passed = 0; passed < fences; ++place) passed += isBoundary(items[place]) ? 1 : 0;
       label.banks = items[place].banks;
       items.insert(items.begin() + static_cast<ptrdiff_t>(place), label);
     }
