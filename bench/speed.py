@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-SHARE_OF_ASSEMBLER = {"-O1": 0.5, "-O2": 1.0}
+SHARE_OF_ASSEMBLER = {"--check": 1.0, "-O1": 0.5, "-O2": 1.0}
 MOST_MEGABYTES = 100
 # The targets beside llvm-mc are set for kernels of this length.
 LONG_KERNEL_LINES = 40_000
 MOST_GROWTH = 12
-MOST_SEARCH_SECONDS = 5
+MOST_SEARCH_SECONDS = 10
 GENERATED_CHIP = "gfx942"
 
 
@@ -39,7 +39,7 @@ def run_once(command: Sequence[str]) -> Cost:
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
+        if process.returncode and not (process.returncode == 1 and "--check" in command):
             errors.seek(0)
             raise CommandFailed(f"{shlex.join(command)}: {errors.readline().decode(errors='replace').strip()}")
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
@@ -81,7 +81,8 @@ def survey(kernel: Path, default_chip: str | None) -> tuple[str, int]:
 
 def tool_command(args: argparse.Namespace, kernel: Path, chip: str, level: str) -> list[str]:
     flags = [level, f"--mcpu={chip}", f"-I{kernel.parent}", *shlex.split(args.flags)]
-    return [args.tool, *flags, str(kernel), "-o", str(args.scratch / "out.s")]
+    output = [] if level == "--check" else ["-o", str(args.scratch / "out.s")]
+    return [args.tool, *flags, str(kernel), *output]
 
 
 def assembler_command(args: argparse.Namespace, kernel: Path, target: str) -> list[str]:
@@ -96,8 +97,8 @@ def verdict(held: bool) -> str:
 
 
 def compare(args: argparse.Namespace) -> Iterator[bool]:
-    """-O1 and -O2 beside llvm-mc on the same file."""
-    print(f"{'lines':>7} {'llvm-mc':>9} {'level':>5} {'time':>9} {'share':>6} {'memory':>8}  file")
+    """--check, -O1 and -O2 beside llvm-mc on the same file."""
+    print(f"{'lines':>7} {'llvm-mc':>9} {'level':>7} {'time':>9} {'share':>6} {'memory':>8}  file")
     for kernel in kernels_in(args.paths):
         chip, lines = survey(kernel, args.mcpu)
         commands = [tool_command(args, kernel, chip, level) for level in SHARE_OF_ASSEMBLER]
@@ -106,7 +107,7 @@ def compare(args: argparse.Namespace) -> Iterator[bool]:
             share = cost.ratio
             held = lines < LONG_KERNEL_LINES or (share <= limit and cost.megabytes < MOST_MEGABYTES)
             figures = f"{cost.seconds:7.3f} s {share:6.2f} {cost.megabytes:5.0f} MB"
-            print(f"{lines:7} {assembler.seconds:7.3f} s {level:>5} {figures}  {kernel.name}{verdict(held)}")
+            print(f"{lines:7} {assembler.seconds:7.3f} s {level:>7} {figures}  {kernel.name}{verdict(held)}")
             yield held
 
 

@@ -18,6 +18,7 @@ constexpr int kSlowerPenalty = 16;
 constexpr int kListStepsPerNode = 24;  // what a list schedule costs, in steps
 constexpr uint32_t kQuickLookAhead = 12;
 constexpr int kSteadyWarmUp = 3;
+constexpr int kStoreSwapMargins = 5;
 // Where two phases end, in percent of the steps.
 constexpr int kListsUntil = 25;
 constexpr int kLongMovesUntil = 45;
@@ -90,12 +91,13 @@ class Search {
   }
 
   /// The model only guides, so the exact score gets the best order of each phase. Readers and other tools
-  /// take LDS stores to keep their order, so they change places only if that gains a loop the margin.
+  /// take LDS stores to keep their order, so they change places only if that gains a loop several margins.
   void keepBest() {
     if (!worthwhile(bestCycles_.normal)) return;
     Order order = withStoresAsWritten(model_.region().graph, best_);
     if (order != best_ && model_.region().inLoop &&
-        measure(order, kSteadyWarmUp).normal * (100 - limits_.marginPercent) > bestCycles_.normal * 100.0)
+        measure(order, kSteadyWarmUp).normal * (100 - kStoreSwapMargins * limits_.marginPercent) >
+            bestCycles_.normal * 100.0)
       order = best_;
     if (found_.empty() || found_.front() != order) found_.insert(found_.begin(), std::move(order));
   }
