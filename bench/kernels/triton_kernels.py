@@ -1,5 +1,8 @@
 """Compiles five Triton kernels for gfx942 and gfx950 into the folder given. It needs Triton 3.6, and no GPU."""
 
+# Triton is not installed where the types are checked.
+# mypy: disable-error-code=import, allow-untyped-decorators
+
 import sys
 from pathlib import Path
 

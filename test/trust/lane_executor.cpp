@@ -332,6 +332,7 @@ std::string compareOutcomes(const Outcome& old, const Outcome& now) {
     if (!old.events.contains(name)) return fmt::format("line {} acts on other values", event.line);
   if (old.events.size() != now.events.size()) return "an access is missing";
   std::vector<std::pair<Event, Event>> pairs;
+  pairs.reserve(old.events.size());
   for (const auto& [name, event] : old.events) pairs.emplace_back(event, now.events.at(name));
   for (const auto& [later, newLater] : pairs) {
     for (const auto& [earlier, newEarlier] : pairs) {

@@ -145,8 +145,8 @@ class OrderFinder {
       if (trip + 1 < kTrips) return;
       edges_.push_back({earlier.op, op, static_cast<uint8_t>(trip - earlier.trip), false, onCompletion});
     };
-    for (size_t index = instances_.size(); index-- > 0 && trip - instances_[index].trip <= 1;)
-      if (!own.ancestors.has(index) &&
+    for (size_t index = instances_.size(); index-- > 0;)
+      if (trip - instances_[index].trip <= 1 && !own.ancestors.has(index) &&
           keepOrder(*ops_[instances_[index].op].item, item, inOnePass(instances_[index], own), site_.sharing))
         follow(index, false);
     Bits inherited = own.finished;

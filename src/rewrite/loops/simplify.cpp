@@ -1,6 +1,7 @@
 // A change is tried in place, and taken back unless the whole body still has an order.
 #include "rewrite/loops/simplify.h"
 
+#include <ranges>
 #include <set>
 
 #include "rewrite/loops/groups.h"
@@ -37,7 +38,7 @@ class Attempt {
   }
   bool keepIf(bool works) {
     if (works && hasOrder(body_)) return true;
-    for (auto at = refs_.rbegin(); at != refs_.rend(); ++at) *at->first = at->second;
+    for (const auto& [ref, old] : std::views::reverse(refs_)) *ref = old;
     body_.fates = std::move(fates_);
     body_.values = std::move(values_);
     body_.groups = std::move(groups_);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "ir/fields.h"
@@ -232,8 +233,8 @@ class Splicer {
 
   void renewLabels(Lines& lines) {
     std::map<uint32_t, uint32_t> renewed;
-    for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-      Instruction& item = line->item;
+    for (Line& line : std::views::reverse(lines)) {
+      Instruction& item = line.item;
       if (item.is(Trait::Branch) && renewed.contains(item.target)) turn(item, false, renewed[item.target]);
       if (item.kind != ItemKind::Label) continue;
       const Instruction label = newLabel("skip");

@@ -52,8 +52,8 @@ class Sequencer {
 
  private:
   [[nodiscard]] Place spareIn(Reg start, int count) const {
-    for (Place place = start; place < start + count; ++place)
-      if (!named_[place] && readers_[place] == 0) return place;
+    for (int place = start; place < start + count; ++place)
+      if (!named_[place] && readers_[place] == 0) return static_cast<Place>(place);
     return kNowhere;
   }
 

@@ -57,8 +57,8 @@ struct TripGraph {
   };
 
   /// Each use of a unit lasts `sharers` times as long. The body must have an order.
-  TripGraph(const LoopBody& body, const Program& program, const RuleSet& rules, const TimingProfiles& timings,
-            int sharers);
+  TripGraph(const LoopBody& body, const Program& program, const RuleSet& rules,
+            const TimingProfiles& profiles, int sharers);
 
   [[nodiscard]] uint32_t size() const { return static_cast<uint32_t>(nodes.size()); }
   /// The branch that ends the trip.
