@@ -10,6 +10,7 @@
 #include "isa/constants.h"
 #include "passes/passes.h"
 #include "rewrite/loops/loop_site.h"
+#include "rewrite/loops/parts.h"
 #include "rewrite/repair.h"
 
 namespace asmopt {
@@ -18,8 +19,8 @@ namespace {
 constexpr uint32_t kFarthestReader = 512;  // items; keeps the pass linear
 
 bool isFixed(const Program& program, const Instruction& item) {
-  return item.pinned || item.inlineAsm || item.glued || item.banksInDoubt ||
-         program.allowedRules.contains(item.id);
+  return item.pinned || item.inlineAsm || loops::isInlineAssembly(program, item) || item.glued ||
+         item.banksInDoubt || program.allowedRules.contains(item.id);
 }
 
 bool holds(const OffsetRange& range, int64_t bytes) {

@@ -61,9 +61,6 @@ class EntryFinder {
     return extent != draft_.source->extents.end() ? extent->second.alignment : 1;
   }
   [[nodiscard]] bool aligns(const Instruction& item) const { return alignmentOf(item) >= kEntryBytes; }
-  [[nodiscard]] bool isJumpedTo(const Instruction& item) const {
-    return item.kind == ItemKind::Label && draft_.program.labels[item.target].kind == LabelKind::Target;
-  }
   static bool isPadding(const Instruction& item) {
     const bool codeEnd = item.is(Trait::End) && mnemonicOf(*item.opcode) == "s_code_end";
     return !item.isInstruction() || item.is(Trait::ScalarNop) || codeEnd;
@@ -82,8 +79,8 @@ class EntryFinder {
     }
     const bool exact = end < items_.size() && addresses_[end] == entry;
     const bool paddedBranch = exact && lastWork != kNone && lastWork + 1 < end &&
-                              !isJumpedTo(items_[lastWork + 1]) && items_[lastWork].is(Trait::Branch) &&
-                              !items_[lastWork].is(Trait::Conditional);
+                              items_[lastWork + 1].kind != ItemKind::Label &&
+                              items_[lastWork].is(Trait::Branch) && !items_[lastWork].is(Trait::Conditional);
     constexpr uint64_t kLongRunBytes = 32;
     const uint32_t firstPadding = (lastWork == kNone ? kernel : lastWork) + 1;
     const bool paddedLong = exact && entry - addresses_[firstPadding] >= kLongRunBytes;

@@ -112,6 +112,14 @@ TEST_CASE_METHOD(Loops, "fold-offsets adds up only what the hardware would") {
   CHECK_THAT(after(kept), hasText("v_add_u32"));
 }
 
+TEST_CASE_METHOD(Loops, "inline assembly stays in its loop, even if it is dead or a copy") {
+  const std::string line = GENERATE("v_exp_f32 v4, v5", "v_mov_b32 v4, v5");
+  const std::string loop =
+      loopAfter("remove-dead-code,remove-copies,hoist-invariants,reassign-registers",
+                kernelAround(loopOf(";;#ASMSTART\n" + line + "\n;;#ASMEND\n" + kOneRegister)));
+  CHECK(countOf(loop, ";;#ASMSTART\n" + line.substr(0, line.find(' ')) + ".*\n;;#ASMEND") == 1);
+}
+
 TEST_CASE_METHOD(Loops, "pair-dual-issue joins independent arithmetic") {
   const std::string loop = loopOf(
       "v_mul_f32 v8, v8, v2\nv_add_f32 v9, v9, v3\nv_mul_f32 v10, v10, v4\nv_add_f32 v11, v11, v5\n"

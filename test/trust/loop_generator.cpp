@@ -188,6 +188,9 @@ class LoopGenerator {
     const bool isBanked = hasBanks_ && random_.percent(30);
     if (isBanked) add("s_set_vgpr_msb {}", random_.pick(std::array{0x40, 0x44, 0x50, 0x54}));
     const int choice = random_.below(20);
+    if (random_.percent(2))
+      emit(fmt::format(";;#ASMSTART\n{} %v1, %v1\n;;#ASMEND",
+                       random_.percent(50) ? "v_mov_b32" : "v_exp_f32"));
     if (choice < 4 && crossesLanes && chip_ != Chip::Gfx906 && !isBanked)
       addMatrix();
     else if (choice < 7)

@@ -2,6 +2,7 @@
 // values.
 #include "parsers/parser.h"
 #include "support/catch.h"
+#include "support/files.h"
 #include "trust/lane_executor.h"
 #include "trust/loop_generator.h"
 #include "trust/mutator.h"
@@ -24,6 +25,17 @@ TEST_CASE("Generated loops survive the loop passes, together and alone") {
     rewritten += trial.rewroteLoop ? 1 : 0;
   }
   CHECK(rewritten > kSeeds / 2);
+}
+
+TEST_CASE("Loops that once showed a fault survive every series of loop passes") {
+  for (const std::string& file : filesIn(testData("loops"), ".s")) {
+    const std::string text = fileText(file);
+    for (const Setup& setup : loopSetups()) {
+      INFO(file << ", " << setup.name);
+      const JobResult result = runOnText(planFor(setup), text);
+      CHECK(result.status == ExitStatus::Done);
+    }
+  }
 }
 
 TEST_CASE("The lane executor sees values, idle lanes, waits and the descriptor") {

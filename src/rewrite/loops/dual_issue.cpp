@@ -3,6 +3,7 @@
 #include "ir/spelling.h"
 #include "isa/constants.h"
 #include "isa/relatives.h"
+#include "rewrite/loops/parts.h"
 
 namespace asmopt::loops {
 namespace {
@@ -64,7 +65,7 @@ void formPairs(Editor& editor, const TripGraph& graph, Lines& lines) {
   const Chip chip = graph.target.chip;
   const auto isFree = [&](size_t at) {
     return !graph.nodes[lines[at].node].inSpan && lines[at].item.isInstruction() &&
-           !lines[at].item.is(Trait::Branch);
+           !lines[at].item.is(Trait::Branch) && !isInlineAssembly(editor.program(), lines[at].item);
   };
   for (size_t first = 0; first < lines.size(); ++first) {
     const std::optional<Spelling> x = isFree(first) ? asHalf(lines[first].item, chip) : std::nullopt;

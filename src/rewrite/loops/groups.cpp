@@ -3,6 +3,9 @@
 #include <numeric>
 #include <queue>
 
+#include "isa/opcode_table.h"
+#include "isa/relatives.h"
+
 namespace asmopt::loops {
 namespace {
 
@@ -55,6 +58,18 @@ bool overlapsSafely(const LoopBody& body, uint32_t index) {
       if (!asWritten && !inPlace) return false;
     }
   }
+  return true;
+}
+
+/// A choice between two registers would turn into a copy if they became one, and be another operation.
+bool keepsSourcesApart(const LoopBody& body, uint32_t index) {
+  const Instruction& item = *body.op(index).item;
+  if (!item.is(Trait::Valu) || copyKindOf(item.opcode->mnemonic) != CopyKind::EqualSources) return true;
+  const std::vector<Port>& ports = body.ports[index];
+  for (size_t one = 1; one < ports.size(); ++one)
+    for (size_t other = 1; other < one; ++other)
+      if (ports[one].reads == ports[other].reads && item.operands()[one].regs != item.operands()[other].regs)
+        return false;
   return true;
 }
 
@@ -116,7 +131,7 @@ std::optional<std::vector<Dependence>> findDependences(const LoopBody& body) {
   };
   for (uint32_t op = 0; op < body.size(); ++op) {
     if (!body.stays(op)) continue;
-    if (!overlapsSafely(body, op)) return std::nullopt;
+    if (!overlapsSafely(body, op) || !keepsSourcesApart(body, op)) return std::nullopt;
     for (const Port& port : body.ports[op]) {
       for (const Ref ref : port.reads) {
         if (body.isInvariant(ref.value)) continue;

@@ -82,10 +82,13 @@ class Lifter {
     const Instruction& item = site_.body[line];
     const auto span = std::ranges::find_if(
         site_.spans, [line](const Span& each) { return each.first <= line && line <= each.last; });
-    const Op whole{&item, &item, line,
+    const Op whole{&item,
+                   &item,
+                   line,
                    span == site_.spans.end() ? kNone : static_cast<uint32_t>(span - site_.spans.begin()),
-                   span != site_.spans.end() && span->isRare};
-    if (whole.span != kNone || !item.isInstruction()) return addOp(whole, {});
+                   span != site_.spans.end() && span->isRare,
+                   isInlineAssembly(editor_.program(), item)};
+    if (whole.span != kNone || whole.mustStay || !item.isInstruction()) return addOp(whole, {});
     if (freedoms_.has(Freedom::RestoreSpills) && site_.hasSpillSlots && !spillCopiesOf(item).empty())
       return addOp(whole, spillCopiesOf(item));
     std::vector<Instruction> parts =

@@ -64,8 +64,9 @@ struct Op {
   const Instruction* written = nullptr;  // the line that it is, or is a part of
   uint32_t line = 0;                     // in `LoopSite::body`
   uint32_t span = kNone;
-  bool isRare = false;  // its span is mostly skipped
-  bool isCopy = false;  // of one word: its ports are the result and the source
+  bool isRare = false;    // its span is mostly skipped
+  bool mustStay = false;  // in every trip, even if nothing needs it
+  bool isCopy = false;    // of one word: its ports are the result and the source
 };
 
 /// The first must come before the second, which runs `trips` later.

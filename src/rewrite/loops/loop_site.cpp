@@ -5,6 +5,7 @@
 #include "ir/fields.h"
 #include "ir/spill_slots.h"
 #include "isa/relatives.h"
+#include "rewrite/loops/parts.h"
 
 namespace asmopt::loops {
 namespace {
@@ -280,6 +281,9 @@ std::string_view SiteFinder::find(const Loop& loop, LoopSite& site) const {
   if (!site.execIsWhole && std::ranges::any_of(site.body, crossesLanes))
     return "it works across lanes while some may be off";
   site.hasSpillSlots = site.execIsWhole && usesOnlySpillSlots(kernelItems(program_, known_.cfg, loop.head));
+  site.hasSpillSlots &= std::ranges::none_of(site.body, [this](const Instruction& item) {
+    return item.is(Trait::Scratch) && isInlineAssembly(program_, item);
+  });
   return findSpans(site, positions);
 }
 

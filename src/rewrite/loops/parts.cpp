@@ -1,5 +1,6 @@
 #include "rewrite/loops/parts.h"
 
+#include "ir/source.h"
 #include "ir/spelling.h"
 #include "ir/spill_slots.h"
 #include "isa/relatives.h"
@@ -38,6 +39,10 @@ std::vector<Instruction> buildBoth(Editor& editor, const Instruction& whole,
 }
 
 }  // namespace
+
+bool isInlineAssembly(const Program& program, const Instruction& item) {
+  return program.source->wrappers.contains(item.statement);
+}
 
 bool isAssignable(Place place, Target target) {
   return place >= kFirstSpillSlot ||

@@ -25,6 +25,9 @@ std::vector<Instruction> splitPair(Editor& editor, const Instruction& item);
 /// The two halves of a packed f32 instruction. Both read before either writes. Empty if it cannot be split.
 std::vector<Instruction> splitPacked(Editor& editor, const Instruction& item);
 
+/// An instruction that is all of an inline assembly block may move and get other registers, but stays itself.
+bool isInlineAssembly(const Program& program, const Instruction& item);
+
 /// Whether the loop rewriter may give the values of this place to another.
 bool isAssignable(Place place, Target target);
 

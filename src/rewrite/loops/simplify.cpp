@@ -18,7 +18,7 @@ std::vector<uint32_t> countReaders(const LoopBody& body) {
 }
 
 bool isPure(const Op& op) {
-  return op.span == kNone && op.item->isAny({Trait::Valu, Trait::Salu}) &&
+  return op.span == kNone && !op.mustStay && op.item->isAny({Trait::Valu, Trait::Salu}) &&
          !op.item->isAny({Trait::Barrier, Trait::SetPriority, Trait::Matrix});
 }
 

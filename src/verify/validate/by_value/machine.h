@@ -93,7 +93,8 @@ class Machine {
   std::span<Term> state_;
   std::vector<Write> writes_;
   bool addsConstants_;
-  std::map<std::vector<Term>, Sum> sums_;  // of this block, by the words of their results
+  std::map<std::pair<Reg, std::vector<Term>>, Sum>
+      sums_;  // of this block, by their results and what those hold
 };
 
 }  // namespace asmopt::validator

@@ -9,7 +9,7 @@ namespace asmopt::validator {
 Machine::Sum Machine::sumIn(RegRange regs, const Instruction& item) {
   std::vector<Term> words;
   for (Reg unit = regs.first; unit < regs.end(); ++unit) words.push_back(read(unit, item));
-  const auto known = sums_.find(words);
+  const auto known = sums_.find({regs.first, words});
   return known != sums_.end() ? known->second : Sum{words};
 }
 
@@ -25,7 +25,7 @@ bool Machine::runSum(const Instruction& item) {
         terms_.apply(mixHash(mixHash(hashWord("sum"), word), static_cast<uint64_t>(sum.constant)), sum.base));
     writes_.push_back({cells_.ofRegister(static_cast<Reg>(addition->result.first + word)), words.back()});
   }
-  sums_[words] = std::move(sum);
+  sums_[{addition->result.first, words}] = std::move(sum);
   return true;
 }
 
