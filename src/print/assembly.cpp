@@ -351,7 +351,10 @@ class Printer {
     for (uint32_t position = guests.begin; position < guests.end; ++position) {
       const Instruction& item = program_.items[position];
       if (placement_.originalOf(position) == nullptr && item.statement != kNone && item.isWork()) {
+        const bool isWrapped = source_.wrappers.contains(item.statement);
+        if (isWrapped) printLine(indent, ";;#ASMSTART");
         printTwin(position, guests.before, indent);
+        if (isWrapped) printLine(indent, ";;#ASMEND");
         continue;
       }
       if (placement_.originalOf(position) == nullptr) {
