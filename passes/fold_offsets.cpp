@@ -162,8 +162,10 @@ bool run(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
     return now.cycles <= then.cycles && now.slowMemoryCycles <= then.slowMemoryCycles;
   };
   if (hasFolded && countOpenGaps(program, context.policy) <= openGaps &&
-      std::ranges::equal(estimateLoops(program, context.timings, false), before, isNoSlower))
+      std::ranges::equal(estimateLoops(program, context.timings, false), before, isNoSlower)) {
+    forgetClosedGaps(program, context);
     return true;
+  }
   editor.restore(std::move(old));
   return false;
 }

@@ -155,6 +155,15 @@ size_t countOpenGaps(const Program& program, const Policy& policy) {
   return static_cast<size_t>(std::ranges::count(findGaps(program, policy), false, &Gap::harmless));
 }
 
+void forgetClosedGaps(const Program& program, PassContext& context) {
+  if (context.toleratedGaps.empty()) return;
+  std::set<uint32_t> consumers;
+  for (const Gap& gap : findGaps(program, context.policy))
+    if (isTolerated(gap, context)) consumers.insert(gap.consumer->id);
+  std::erase_if(context.toleratedGaps,
+                [&consumers](const auto& gap) { return !consumers.contains(std::get<0>(gap)); });
+}
+
 bool insertWaits(Editor& editor, PassContext& context) {
   const Program& program = editor.program();
   if (isDone(program, context, kWaitsJob)) return false;

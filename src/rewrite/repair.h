@@ -17,6 +17,9 @@ bool insertNops(Editor& editor, PassContext& context);
 /// The gaps that are not harmless.
 size_t countOpenGaps(const Program& program, const Policy& policy);
 
+/// Stops tolerating the input's gaps that are closed now. The next step is validated against this program.
+void forgetClosedGaps(const Program& program, PassContext& context);
+
 /// Whether the gap is one of the input's own that is to stay open.
 bool isTolerated(const Gap& gap, const PassContext& context);
 

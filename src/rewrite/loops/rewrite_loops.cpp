@@ -162,6 +162,7 @@ class LoopRewriter {
       context_.timings = timings;
       return false;
     }
+    forgetClosedGaps(program_, context_);
     for (const Change& change : changes_) {
       if (change.kernel == nullptr) continue;
       const Cfg& cfg = cfgOf(program_);
