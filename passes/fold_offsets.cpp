@@ -63,6 +63,8 @@ class Folder {
     }
   }
 
+  [[nodiscard]] bool hasChanged(uint32_t id) const { return changed_.contains(id); }
+
   /// Returns whether any addition was folded.
   bool dropAdditions() {
     std::vector<Instruction> items;
@@ -103,6 +105,7 @@ class Folder {
 
   void absorb(uint32_t position, const ConstantSum& sum, const Instruction& addition) {
     const Instruction& item = program_.items[position];
+    changed_.insert(item.id);
     bool fits = false;
     if (const std::optional<OffsetAccess> access = offsetAccessOf(item, program_.target.chip)) {
       const auto raise = [&](std::string_view name, int64_t bytes) {
@@ -123,7 +126,8 @@ class Folder {
 
   Editor& editor_;
   const Program& program_;
-  std::vector<bool> isGone_;  // by position
+  std::vector<bool> isGone_;    // by position
+  std::set<uint32_t> changed_;  // ids
 };
 
 /// The blocks of loops that may change, each with what is live at its end.
@@ -154,7 +158,10 @@ bool run(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
   Folder folder(editor);
   for (const auto& [block, liveOut] : blocks) folder.foldIn(block, liveOut);
   const bool hasFolded = folder.dropAdditions();
+  const auto tolerated = context.toleratedGaps;
   if (hasFolded) {
+    std::erase_if(context.toleratedGaps,
+                  [&folder](const auto& gap) { return folder.hasChanged(std::get<0>(gap)); });
     insertWaits(editor, context);
     insertNops(editor, context);
   }
@@ -167,6 +174,7 @@ bool run(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
     return true;
   }
   editor.restore(std::move(old));
+  context.toleratedGaps = tolerated;
   return false;
 }
 

@@ -212,6 +212,21 @@ TEST_CASE_METHOD(Loops, "--equivalent-to accepts a renaming only if it is whole 
   CHECK_THAT(compare("s/free_vgpr 28/free_vgpr 24/", 1), hasText("[same-launch]"));
 }
 
+TEST_CASE_METHOD(Loops, "a renamed kernel may not start to rely on a full counter") {
+  std::string reads;
+  for (int index = 0; index < 16; ++index)
+    reads += fmt::format("ds_read_b32 v{}, v0 offset:{}\n", 10 + index, 4 * index);
+  const auto kernel = [&](std::string_view first, std::string_view wait) {
+    return kTarget + fmt::format("ds_read_b32 {0}, v1\n{1}{2}global_store_dword v0, {0}, s[4:5]\ns_endpgm\n",
+                                 first, reads, wait);
+  };
+  write("a.s", kernel("v2", "s_waitcnt lgkmcnt(14)\n"));
+  write("b.s", kernel("v3", "s_waitcnt lgkmcnt(14)\n"));
+  write("c.s", kernel("v3", ""));
+  run("rocm-asm-opt --equivalent-to a.s b.s", 0);
+  run("rocm-asm-opt --equivalent-to a.s c.s", 1);
+}
+
 TEST_CASE_METHOD(Loops, "--measure can keep a candidate with other registers, or the input") {
   write("k.s", kernelAround(loopOf(kOneRegister)));
   write("bench", "if grep -q 'was v' \"$1\"; then echo $RENAMED; else echo 2; fi\n");

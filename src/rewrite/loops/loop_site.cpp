@@ -160,7 +160,7 @@ std::string_view SiteFinder::addWayOut(LoopSite& site, uint32_t block, uint32_t 
   const bool follows = known_.cfg.blocks[exit].begin == site.end;
   if (!whenTaken && !follows) return "its blocks do not stand together";
   site.waysOut.push_back({static_cast<uint32_t>(site.body.size() - 1), whenTaken,
-                          follows ? kNone : branch.target, liveness_.atStartOf(exit).all()});
+                          whenTaken ? branch.target : kNone, liveness_.atStartOf(exit).all()});
   // Only a branch that leads round keeps its label.
   if (whenTaken || known_.cfg.blocks[next].begin != site.head) branch.target = kNone;
   return "";

@@ -23,7 +23,7 @@ struct Span {
 struct WayOut {
   uint32_t line = 0;       // in `LoopSite::body`
   bool whenTaken = false;  // else it leaves by falling through
-  uint32_t label = kNone;  // kNone if it leads to what follows the loop in the text
+  uint32_t label = kNone;  // if it is taken to leave
   RegisterSet live;
 };
 

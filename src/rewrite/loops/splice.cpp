@@ -41,9 +41,12 @@ class Writer {
     place_.banks = common_;
   }
 
-  void startAt(const Instruction& head) {
+  /// `before` is the instruction that falls into the loop, if that is the only way in.
+  void startAt(const Instruction& head, const Instruction* before) {
     place_.banks = head.banks;
-    if (head.banksInDoubt) items.push_back(draftSetBanks(head.banks, head.banks, head));
+    if (!head.banksInDoubt) return;
+    items.push_back(draftSetBanks(head.banks, head.banks, head));
+    items.back().banksInDoubt = before == nullptr || before->banksInDoubt;
   }
   /// A label that only branches lead to. Those who read the text in order learn the banks again.
   void resumeAt(Instruction label) {
@@ -111,7 +114,10 @@ class Splicer {
     if (site_.labelIsShared)
       writer.items.insert(writer.items.end(), program_.items.begin() + site_.head,
                           program_.items.begin() + site_.code);
-    writer.startAt(*std::ranges::find_if(site_.trip, &Instruction::isInstruction));
+    const auto earlier = std::views::reverse(std::span(program_.items).first(site_.begin));
+    const auto before = std::ranges::find_if(earlier, &Instruction::isInstruction);
+    writer.startAt(*std::ranges::find_if(site_.trip, &Instruction::isInstruction),
+                   site_.labelIsShared || before == earlier.end() ? nullptr : &*before);
     writer.wait(all_);
     writer.write(loop_.entry);
     writer.write(loop_.prologue);

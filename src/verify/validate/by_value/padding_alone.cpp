@@ -27,8 +27,14 @@ void checkPaddingAlone(Pairing& pairing, const Policy& policy) {
   const Outline& after = pairing.after;
   std::multimap<uint64_t, Gap> known;
   for (const Gap& gap : findGaps(pairing.before.program, policy)) known.emplace(keyOf(gap), gap);
+  const std::multimap<uint64_t, Gap> all = known;
   for (const Gap& gap : findGaps(after.program, policy)) {
-    if (isGuess(gap) || (gap.harmless && !policy.sets(gap.rule->id, RuleLevel::Off))) continue;
+    if (isGuess(gap)) continue;
+    // Relying on counter capacity is safe, but nothing may start to.
+    const auto hadOne = [&gap](const auto& entry) { return isSame(entry.second.consumer, gap.consumer); };
+    if (gap.harmless && !policy.sets(gap.rule->id, RuleLevel::Off) &&
+        (gap.consumer->pinned || std::ranges::any_of(all, hadOne)))
+      continue;
     const auto [first, end] = known.equal_range(keyOf(gap));
     const auto excuse = std::find_if(first, end, [&gap](const auto& entry) {
       const Gap& old = entry.second;
