@@ -153,12 +153,12 @@ TEST_CASE("dead SCC writes swap with each other, but stay out of a live one") {
 }
 
 TEST_CASE("the scheduler hides LDS latency, says why, and leaves its own output alone") {
-  for (const char* level : {"-O2", "-O3"}) {
+  for (const auto& [level, why] : {std::pair{"-O2", "moved from line"}, {"-O3", "runs a trip ahead"}}) {
     const JobResult result = runTool(stallingLoop(), {"--mcpu=gfx942", level});
     REQUIRE(result.status == ExitStatus::Done);
     CHECK(hotLoop(result.report.loopsAfter).cycles < 0.6 * hotLoop(result.report.loopsBefore).cycles);
     CHECK(result.assembly.find("// read 1") < result.assembly.find("// sum 0"));
-    CHECK(occurrences(result.assembly, "moved from line") > 0);
+    CHECK(occurrences(result.assembly, why) > 0);
     CHECK(runTool(result.assembly, {"--mcpu=gfx942", level}).assembly == result.assembly);
   }
 }
