@@ -154,11 +154,12 @@ bool run(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
   if (blocks.empty()) return false;
   const std::vector<LoopEstimate> before = estimateLoops(program, context.timings, false);
   const size_t openGaps = countOpenGaps(program, context.policy);
+  const auto tolerated = context.toleratedGaps;
+  forgetClosedGaps(program, context);
   Editor::Version old = editor.replaceItems(program.items);
   Folder folder(editor);
   for (const auto& [block, liveOut] : blocks) folder.foldIn(block, liveOut);
   const bool hasFolded = folder.dropAdditions();
-  const auto tolerated = context.toleratedGaps;
   if (hasFolded) {
     std::erase_if(context.toleratedGaps,
                   [&folder](const auto& gap) { return folder.hasChanged(std::get<0>(gap)); });

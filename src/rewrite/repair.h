@@ -17,7 +17,8 @@ bool insertNops(Editor& editor, PassContext& context);
 /// The gaps that are not harmless.
 size_t countOpenGaps(const Program& program, const Policy& policy);
 
-/// Stops tolerating the input's gaps that are closed now. The next step is validated against this program.
+/// Stops tolerating the input's gaps that are closed now. Due before and after a change of operands, since
+/// the step that follows is validated against the program as it stands.
 void forgetClosedGaps(const Program& program, PassContext& context);
 
 /// Whether the gap is one of the input's own that is to stay open.

@@ -151,6 +151,7 @@ class LoopRewriter {
     const size_t openGaps = countOpenGaps(program_, context_.policy);
     const auto tolerated = context_.toleratedGaps;
     const TimingProfiles timings = context_.timings;
+    forgetClosedGaps(program_, context_);
     Editor::Version old = editor_.replaceItems(splicedItems());
     repair();
     // Lines near a loop that are to be left alone may need padding now, and cannot be given any.
