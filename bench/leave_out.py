@@ -25,11 +25,23 @@ def passes_of(tool: str, level: str) -> list[str]:
     return re.split(PASS_SEPARATOR, re.findall(rf"{level}\s.*?(exchange[^\s']*)", output_of(tool, "--list-passes"))[0])
 
 
-def cycles_per_trip(options: argparse.Namespace, passes: list[str], kernel: Path) -> float:
+def reduced_runs(tool: str) -> dict[str, list[str]]:
+    """The flags of each row."""
+    every_pass, at_o2 = passes_of(tool, "-O3"), passes_of(tool, "-O2")
+    runs = {
+        left_out: [f"--passes={','.join(name for name in every_pass if name != left_out)}"]
+        for left_out in every_pass
+        if left_out.partition("(")[0] not in at_o2
+    }
+    # Several passes may give a value another register, so none of them shows what that is worth.
+    return runs | {"--keep-registers": ["-O3", "--keep-registers"]}
+
+
+def cycles_per_trip(options: argparse.Namespace, flags: list[str], kernel: Path) -> float:
     """Zero for a kernel without a matrix loop."""
     with tempfile.TemporaryDirectory() as folder:
         report, output = Path(folder) / "report.json", Path(folder) / "out.s"
-        output_of(options.tool, f"--passes={','.join(passes)}", f"--report-file={report}", kernel, "-o", output)
+        output_of(options.tool, *flags, f"--report-file={report}", kernel, "-o", output)
         loops = json.loads(report.read_text())["files"][0]["loops"]
         hot = [loop for loop in loops if loop["hot"] and loop["before"]["matrix_instructions"]]
         if not hot:
@@ -45,22 +57,20 @@ def main() -> int:
     parser.add_argument("kernels", type=Path, nargs="+")
     parser.add_argument("--tool", default="build/rocm-asm-opt")
     parser.add_argument("--judge", help="take the cycles from `JUDGE cycles FILE`, not from the tool's own model")
+    parser.add_argument("--rows", default="", help="a pattern; measure only the rows that match it")
     parser.add_argument("-j", "--jobs", type=int, default=1)
     options = parser.parse_args()
 
-    every_pass = passes_of(options.tool, "-O3")
-    at_o2 = passes_of(options.tool, "-O2")
-    loop_passes = [name for name in every_pass if name.partition("(")[0] not in at_o2]
+    runs = {row: flags for row, flags in reduced_runs(options.tool).items() if re.search(options.rows, row)}
     with ThreadPoolExecutor(options.jobs) as pool:
-        cycles = pool.map(partial(cycles_per_trip, options, every_pass), options.kernels)
+        cycles = pool.map(partial(cycles_per_trip, options, ["-O3"]), options.kernels)
         with_all = {kernel: figure for kernel, figure in zip(options.kernels, cycles, strict=True) if figure}
         if not with_all:
             print("none of the kernels has a matrix loop", file=sys.stderr)
             return 1
         print(f"| Left out | Mean of {len(with_all)} loops | Over 2% slower | Worst loop |\n|---|--:|--:|---|")
-        for left_out in loop_passes:
-            rest = [name for name in every_pass if name != left_out]
-            cycles = pool.map(partial(cycles_per_trip, options, rest), with_all)
+        for left_out, flags in runs.items():
+            cycles = pool.map(partial(cycles_per_trip, options, flags), with_all)
             ratios = {kernel: figure / with_all[kernel] for kernel, figure in zip(with_all, cycles, strict=True)}
             worst = max(ratios, key=lambda kernel: ratios[kernel])
             slower = sum(ratio > NOTICED_LOSS for ratio in ratios.values())
