@@ -21,8 +21,8 @@ constexpr auto kRules = std::to_array<Rule>({
      kMemoryModel},
     {"race-unfinished", kAll, Agreed,
      "A barrier finishes no LDS access or fill. One that another wave meets after the barrier is waited for "
-     "before it. For a DS instruction this is disputed: kernels ship that rely on LDS serving waves in the "
-     "order of issue.",
+     "before it. Some shipped kernels rely on LDS serving waves in the order of issue, which no source "
+     "promises.",
      kMemoryModel},
     {"race-transfer", kAll, Agreed,
      "A fill of LDS, or a store from it, is waited for before its own wave touches the same bytes.", kGuide},

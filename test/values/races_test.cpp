@@ -45,7 +45,8 @@ const std::string kAgain = "s_cmp_eq_u32 s2, 0\ns_cbranch_scc1 loop\n";
 TEST_CASE("two waves need a barrier between a write and a read of one byte") {
   CHECK(races(kWrite + kReadOwn).empty());
   CHECK(races(kWrite + kSync + kReadOther).empty());
-  CHECK(races(kWrite + "s_barrier\n" + kReadOther) == "warning race-unfinished");
+  CHECK(races(kWrite + "s_barrier\n" + kReadOther) == "error race-unfinished");
+  CHECK(races(kReadOther + "s_barrier\n" + kWrite) == "error race-unfinished");
   CHECK(races(kFill + "s_barrier\n" + kReadOther) == "error race-unfinished");
   CHECK(races(kFill + kReadOwn) == "error race-transfer");
   CHECK(races("loop:\n" + kWrite + kSync + kReadOther + kAgain) == "error race-barrier");

@@ -19,7 +19,7 @@ LocationChain placeOf(const Program& program, const Instruction& item) {
 
 void FindingSink::add(const Fault& fault) {
   constexpr size_t kMostPlaces = 16;
-  const bool isDisputed = fault.isDisputed || ruleNamed(fault.rule).standing == Standing::Disputed;
+  const bool isDisputed = ruleNamed(fault.rule).standing == Standing::Disputed;
   const bool isChosen = policy_.ruleLevels.contains(fault.rule) ? !policy_.sets(fault.rule, RuleLevel::Off)
                                                                 : !isDisputed || policy_.disputedRules;
   if (!isChosen || allows(program_, &fault.place, fault.rule) || allows(program_, fault.cause, fault.rule))

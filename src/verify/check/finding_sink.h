@@ -22,7 +22,6 @@ class FindingSink {
     const Instruction* cause = nullptr;
     bool isDoubtful = false;  // a warning even if the rule is agreed
     uint64_t group = kNone;   // faults of one rule and group are one finding
-    bool isDisputed = false;  // this part of its rule is
     bool isGap = false;
   };
 

@@ -38,7 +38,6 @@ void reportRace(FindingSink& sink, const LdsRace& race) {
     const std::string barrier = describeInstruction(program, program.items[race.barrier]);
     fault.message = fmt::format("{} and may not have finished at {}", meeting, barrier);
     fault.fix = fmt::format("insert `{}` before {}", spellWait(wait), barrier);
-    fault.isDisputed = earlier.is(Trait::Ds);
     fault.group = uint64_t{race.barrier} << 8 | static_cast<uint64_t>(race.counter);
   }
   fault.isGap = placeOfCure(program, race, sink.policy()) != kNone;
