@@ -2,7 +2,6 @@
 """Prints, as a Markdown table, what the matrix loops of some kernels lose when -O3 runs without one of its passes."""
 
 import argparse
-import json
 import re
 import subprocess
 import sys
@@ -11,6 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
+
+from schedules import hot_loop
 
 NOTICED_LOSS = 1.02
 # A comma that stands outside a pass's options.
@@ -40,13 +41,10 @@ def reduced_runs(tool: str) -> dict[str, list[str]]:
 def cycles_per_trip(options: argparse.Namespace, flags: list[str], kernel: Path) -> float:
     """Zero for a kernel without a matrix loop."""
     with tempfile.TemporaryDirectory() as folder:
-        report, output = Path(folder) / "report.json", Path(folder) / "out.s"
-        output_of(options.tool, *flags, f"--report-file={report}", kernel, "-o", output)
-        loops = json.loads(report.read_text())["files"][0]["loops"]
-        hot = [loop for loop in loops if loop["hot"] and loop["before"]["matrix_instructions"]]
-        if not hot:
+        output = Path(folder) / "out.s"
+        after = hot_loop(options.tool, kernel, flags, output)
+        if after is None:
             return 0
-        after = hot[0]["after"]
         if options.judge:
             return float(output_of(options.judge, "cycles", output).split()[1]) / int(after["trips_per_pass"])
         return float(after["estimated_cycles"])

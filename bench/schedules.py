@@ -15,10 +15,11 @@ EXPLAINED_ABOVE = 1.25
 Estimate = dict[str, Any]
 
 
-def hot_loop(tool: str, kernel: Path, flags: list[str]) -> Estimate | None:
+def hot_loop(tool: str, kernel: Path, flags: list[str], keep: Path | None = None) -> Estimate | None:
+    """The estimate for the hot matrix loop. The assembly goes to `keep`, if that is given."""
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "report.json"
-        output = Path(folder) / "out.s"
+        output = keep or Path(folder) / "out.s"
         command = [tool, *flags, "-q", f"--report-file={report}", str(kernel), "-o", str(output)]
         subprocess.run(command, check=True, capture_output=True)
         loops = json.loads(report.read_text())["files"][0]["loops"]
