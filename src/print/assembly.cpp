@@ -292,7 +292,9 @@ class Printer {
         printWithCode(index, words ? codeAt(index, place) : avoidMacros(codeAt(index, place)));
     }
     std::string note(noteOf(position));
-    if (item.isWork() && item.fields != original.fields && options_.annotate != Annotate::None) {
+    // A directive such as `.exchange` has no fields of its own to compare with.
+    if (item.isWork() && original.fields != nullptr && item.fields != original.fields &&
+        options_.annotate != Annotate::None) {
       const std::string was =
           describeRenaming(words ? source_.decoded[original.decoded] : first.text().substr(first.codeBegin),
                            *original.fields, item);
