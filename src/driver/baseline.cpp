@@ -8,6 +8,7 @@
 
 #include "driver/versioned_json.h"
 #include "driver/words.h"
+#include "parsers/language/line_scanner.h"
 #include "report/plain_text.h"
 
 namespace asmopt {
@@ -27,6 +28,23 @@ bool canBeAccepted(const Finding& finding) {
 /// A fingerprint starts with its rule id, and a later release may report the same code under another.
 std::string withoutRule(const std::string& fingerprint) {
   return fingerprint.substr(fingerprint.find('|') + 1);
+}
+
+/// A fingerprint holds its code as it was written, after the rule and the kernel.
+std::string withoutLayout(const std::string& fingerprint) {
+  const size_t kernelEnd = fingerprint.find('|', fingerprint.find('|') + 1);
+  if (kernelEnd == std::string::npos) return fingerprint;
+  std::string code = lex::lowerCase(std::string_view(fingerprint).substr(kernelEnd));
+  std::erase(code, ' ');
+  return fingerprint.substr(0, kernelEnd) + code;
+}
+
+/// Merges the entries whose new keys are equal.
+template <typename Key>
+std::map<std::string, size_t> rekeyed(const std::map<std::string, size_t>& allowance, Key keyOf) {
+  std::map<std::string, size_t> merged;
+  for (const auto& [fingerprint, places] : allowance) merged[keyOf(fingerprint)] += places;
+  return merged;
 }
 
 /// Takes out the findings for whose key `allowance` has enough places left.
@@ -71,10 +89,13 @@ size_t Baseline::accept(const std::string& input, std::vector<Finding>& findings
         allowance[fingerprint] = std::max(allowance[fingerprint], entry.places);
 
   // Exact matches go first, so that a new finding cannot take the entry of an old one.
-  const size_t exact = spend(allowance, findings, std::identity{});
-  std::map<std::string, size_t> forAnyRule;
-  for (const auto& [fingerprint, places] : allowance) forAnyRule[withoutRule(fingerprint)] += places;
-  return exact + spend(forAnyRule, findings, withoutRule);
+  size_t accepted = spend(allowance, findings, std::identity{});
+  allowance = rekeyed(allowance, withoutLayout);
+  accepted += spend(allowance, findings, withoutLayout);
+  allowance = rekeyed(allowance, withoutRule);
+  return accepted + spend(allowance, findings, [](const std::string& fingerprint) {
+           return withoutRule(withoutLayout(fingerprint));
+         });
 }
 
 void Baseline::record(const std::string& input, const std::vector<Finding>& findings) {

@@ -74,6 +74,17 @@ TEST_CASE_METHOD(Released, "a baseline entry matches the same instructions under
   run("sed -i 's/^  ds_read_b32 v1, v0$/&\\n  v_mov_b32 v2, v1\\n  s_waitcnt 0\\n&/' gfx942.s; " + check, 1);
 }
 
+TEST_CASE_METHOD(Released, "a released baseline matches code that was respaced") {
+  const std::string check =
+      "rocm-asm-opt --check --werror --disable-rule unwritten-register gfx942.s --baseline baseline.json";
+  const std::string edit =
+      GENERATE("s/, /,/g", "s/,/ ,  /g", R"(s/[a-z0-9]*_[a-z0-9_]*/\U&/)", R"(s/\[0:15\]/[ 0 : 15 ]/)");
+  run("cp gfx942.s before.s; sed -i '/^  [a-z]/" + edit +
+          "' gfx942.s; if cmp -s before.s gfx942.s; then exit 9; fi; " + check,
+      0);
+  run("sed -i 's/v10/v11/' gfx942.s; " + check, 1);
+}
+
 TEST_CASE_METHOD(Released, "JSON report 1 keeps every field, with its type") {
   run("rocm-asm-opt gfx942.s gfx1250.s bad.s --output-dir out --report-file optimized.new.json", 2);
   run("rocm-asm-opt --check gfx942.s gfx1250.s --report-file checked.new.json", 1);
