@@ -84,7 +84,12 @@ bool ItemBuilder::readDeclaration(std::string_view name, std::string_view operan
     return draft_.declarations[std::string(lex::takeSymbol(operands))];
   };
   if (name == ".amdhsa_kernel") {
-    describedKernel_ = &declared();
+    // Here alone, LLVM prints a name such as `größe` without its quotes.
+    std::string_view rest = operands;
+    while (!rest.empty() && (lex::isNameChar(rest.front()) || static_cast<unsigned char>(rest.front()) > 127))
+      rest.remove_prefix(1);
+    const bool isBare = rest.size() < operands.size() && lex::trimmed(rest).empty();
+    describedKernel_ = isBare ? &draft_.declarations[std::string(lex::trimmed(operands))] : &declared();
     describedKernel_->kernel = true;
     openDescriptor_ = statement();
     if (sections_[place_.section].isCode) addBoundary({.bytes = 64});

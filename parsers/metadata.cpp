@@ -38,6 +38,23 @@ std::optional<int64_t> numberOf(std::string_view text) {
   return error == std::errc{} && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
+/// Without the quotes and escapes of YAML.
+std::string scalarValue(const std::string& text) {
+  yaml_parser_t parser{};
+  yaml_document_t document{};
+  if (yaml_parser_initialize(&parser) == 0) throw std::bad_alloc();
+  yaml_parser_set_input_string(&parser, reinterpret_cast<const unsigned char*>(text.data()), text.size());
+  std::string value = text;
+  if (yaml_parser_load(&parser, &document) != 0) {
+    const yaml_node_t* root = yaml_document_get_root_node(&document);
+    if (root != nullptr && root->type == YAML_SCALAR_NODE)
+      value.assign(root->data.scalar.value, root->data.scalar.value + root->data.scalar.length);
+    yaml_document_delete(&document);
+  }
+  yaml_parser_delete(&parser);
+  return value;
+}
+
 class Document {
  public:
   Document(const Source& source, uint32_t statement)
@@ -114,11 +131,9 @@ void readMetadata(const Source& source, uint32_t statement, MetadataByKernel& ke
     const Setting* symbol = entry.find(".symbol");
     if (symbol == nullptr) symbol = entry.find(".Name");
     if (symbol == nullptr) continue;
-    std::string_view name = symbol->text;
-    if (name.size() > 1 && (name.front() == '"' || name.front() == '\''))
-      name = name.substr(1, name.size() - 2);
-    if (name.ends_with(".kd")) name.remove_suffix(3);
-    kernels.emplace(std::string(name), std::move(entry));
+    std::string name = scalarValue(symbol->text);
+    if (name.ends_with(".kd")) name.resize(name.size() - 3);
+    kernels.emplace(std::move(name), std::move(entry));
   }
 }
 

@@ -21,7 +21,8 @@ struct ParseOptions {
   std::string llvmMc;  // the decoder for `.long` words; empty searches PATH, `none` turns it off
   Launch launch;
   bool ignoreSchedBarriers = false;
-  bool realTrue16 = false;  // from -mattr
+  bool realTrue16 = false;       // from -mattr
+  bool rewritesListing = false;  // so that its lines must be known to assemble to their words
 };
 
 /// Reads assembly text. `fileName` is used in messages and to find includes. Throws InputError.

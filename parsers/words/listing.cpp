@@ -101,7 +101,7 @@ class Translator {
  public:
   Translator(Source& source, std::string_view listing, const std::string& fileName,
              const ParseOptions& options)
-      : source_(source), options_(options) {
+      : source_(source), fileName_(fileName), options_(options) {
     while (!listing.empty()) lines_.push_back(readLine(takeLine(listing)));
     std::optional<Target> target = options.target;
     const auto banner = std::ranges::find_if(lines_, [](const Line& line) { return isBanner(line.text); });
@@ -182,7 +182,13 @@ class Translator {
     LlvmMc assembler(options_.llvmMc, target_.chip);
     const std::vector<Words> encodings = assembler.encode(
         texts, options_.realTrue16 && target_.has(Feature::RegisterHalves) ? Halves::On : Halves::Off);
-    if (!assembler.trouble().empty()) return;
+    if (!assembler.trouble().empty()) {
+      if (!options_.rewritesListing) return;
+      throw InputError(
+          "some lines of a listing do not assemble to their words, and finding them takes llvm-mc, but " +
+              assembler.trouble(),
+          {{.file = fileName_}});
+    }
     for (Line* line : checked) line->asWords = encodings[ids[line->subject]] != line->words;
   }
 
@@ -269,6 +275,7 @@ class Translator {
   }
 
   Source& source_;
+  const std::string& fileName_;
   const ParseOptions& options_;
   Target target_;
   std::vector<Line> lines_;

@@ -15,6 +15,10 @@
 namespace asmopt {
 namespace {
 
+/// An `s_nop` that no program has. It closes each question, so an answer that lacks it was cut short.
+constexpr std::string_view kLastText = "_last:\ns_nop 0x7e5d\n";
+constexpr std::string_view kLastEncoding = "[0x5d,0x7e,0x80,0xbf]";
+
 /// Calls `visit` with the code of each line of llvm-mc's output, and its encoding if it shows a complete one.
 template <typename Visit>
 void forEachLine(std::string_view output, Visit visit) {
@@ -54,11 +58,18 @@ std::optional<std::string> LlvmMc::run(const char* mode, Halves halves, const st
                                  fmt::format("-mcpu={}", chipName(chip_)), mode, "--show-encoding"};
   if (halves == Halves::On) words.emplace_back("-mattr=+real-true16");
   ProgramRun ran = runProgram(words, input);
-  // Status 1 only says that some instruction was refused.
-  if (ran.status > 1) trouble_ = fmt::format("{} failed", program_);
+  // Status 1 may say that some instruction was refused, or that the disk is full.
+  const size_t last = ran.out.rfind(kLastEncoding);
+  if (ran.status > 1 || last == std::string::npos) {
+    const std::string_view said =
+        lex::trimmed(std::string_view(ran.err).substr(0, ran.err.find_last_not_of('\n') + 1));
+    trouble_ = fmt::format("{} failed with status {}{}{}", program_, ran.status, said.empty() ? "" : ": ",
+                           said.substr(said.rfind('\n') + 1));
+  }
   if (ran.err.find("not a recognized processor") != std::string::npos)
     trouble_ = fmt::format("{} does not know {}; name a newer one with --llvm-mc", program_, chipName(chip_));
   if (!trouble_.empty()) return std::nullopt;
+  ran.out.resize(ran.out.rfind('\n', last) + 1);
   return std::move(ran.out);
 }
 
@@ -82,7 +93,7 @@ std::vector<std::string> LlvmMc::decode(std::span<const Words> encodings, Halves
   }
   if (!input.empty()) {
     lock.unlock();
-    const std::optional<std::string> output = run("--disassemble", halves, input);
+    const std::optional<std::string> output = run("--disassemble", halves, input.append(kLastEncoding));
     if (!output) return texts;
     lock.lock();
     // The encoding shown is made anew from the decoded instruction, so only what encodes back is found.
@@ -101,7 +112,7 @@ std::vector<Words> LlvmMc::encode(std::span<const std::string_view> instructions
   std::string input;
   for (size_t i = 0; i < instructions.size(); ++i) input += fmt::format("_{}:\n{}\n", i, instructions[i]);
   size_t index = 0;
-  forEachLine(run("--assemble", halves, input).value_or(""),
+  forEachLine(run("--assemble", halves, input.append(kLastText)).value_or(""),
               [&](std::string_view code, const Words& encoding) {
                 if (code.starts_with('_')) std::from_chars(code.data() + 1, code.data() + code.size(), index);
                 if (index < encodings.size()) encodings[index] += encoding;

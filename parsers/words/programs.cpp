@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -56,12 +55,11 @@ std::string contentsOf(FILE* file) {
 int spawnAndWait(std::vector<std::string> command, const posix_spawn_file_actions_t* actions) {
   std::vector<char*> arguments(command.size() + 1);
   for (size_t i = 0; i < command.size(); ++i) arguments[i] = command[i].data();
+  const SignalDelay untilItEnds;
   pid_t child = 0;
   if (posix_spawnp(&child, command.front().c_str(), actions, nullptr, arguments.data(), environ) != 0)
     return 127;
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
+  const int status = waitForChild(child);
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 

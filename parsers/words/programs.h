@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "parsers/words/signal_delay.h"
+
 namespace asmopt {
 
 /// The path of a program on PATH, or `name` itself if it is a path. Empty if there is none.
@@ -31,7 +33,7 @@ ProgramRun runProgram(const std::vector<std::string>& command, std::string_view 
 /// Runs it on this process's own streams, and returns its status.
 int runAttached(const std::vector<std::string>& command);
 
-/// A new folder that is removed with all that it holds. Throws InputError.
+/// A new folder that is removed with all that it holds, even if a signal ends the process. Throws InputError.
 class ScratchFolder {
  public:
   ScratchFolder();
@@ -45,6 +47,7 @@ class ScratchFolder {
   [[nodiscard]] std::string write(const std::string& name, std::string_view bytes) const;
 
  private:
+  SignalDelay untilRemoved_;
   std::string path_;
 };
 

@@ -106,7 +106,7 @@ class WordDecoder {
     std::vector<Question> questions;
     std::vector<Words> asked;
     const auto ask = [&](Words words, Question question) {
-      asked.push_back(std::move(words));
+      asked.push_back(withLoweredSources(std::move(words), target_));
       questions.push_back(question);
     };
     for (const uint32_t encoding : wanted) {
@@ -123,8 +123,10 @@ class WordDecoder {
       if (text.empty() && (!questions[i].needsNoThirdSource || operandCountOf(answers[i]) <= 3))
         text = std::move(answers[i]);
     }
-    for (const uint32_t encoding : wanted)
+    for (const uint32_t encoding : wanted) {
+      restoreSources(source_.decoded[encoding], encodings_[encoding], target_);
       restoreDistance(source_.decoded[encoding], encodings_[encoding], target_);
+    }
   }
 
   Parsed parse(const std::string& text) {

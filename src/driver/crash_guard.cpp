@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <csignal>
 #include <memory>
 #include <new>
-#include <system_error>
+
+#include "parsers/words/signal_delay.h"
 
 namespace asmopt {
 namespace {
@@ -33,13 +33,6 @@ bool blameRunningInputs(std::span<InputRecord> records, int signal) {
   return running > 0;
 }
 
-int waitFor(pid_t child) {
-  int status = 0;
-  while (::waitpid(child, &status, 0) < 0)
-    if (errno != EINTR) throw std::system_error(errno, std::generic_category(), "cannot wait for the run");
-  return status;
-}
-
 }  // namespace
 
 ExitStatus guardAgainstCrashes(size_t inputs,
@@ -52,7 +45,6 @@ ExitStatus guardAgainstCrashes(size_t inputs,
   const std::span records(static_cast<InputRecord*>(shared), inputs);
   std::ranges::uninitialized_value_construct(records);
 
-  std::signal(SIGCHLD, SIG_DFL);  // where it is ignored, a child leaves no status
   const pid_t parent = ::getpid();
   while (true) {
     const pid_t child = ::fork();
@@ -60,7 +52,8 @@ ExitStatus guardAgainstCrashes(size_t inputs,
     if (child == 0) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (child == 0 && ::getppid() != parent) ::raise(SIGKILL);
     if (child <= 0) return attempt(records);
-    const int status = waitFor(child);
+    const SignalDelay untilItHasCleanedUp;
+    const int status = waitForChild(child);
     if (WIFEXITED(status)) return static_cast<ExitStatus>(WEXITSTATUS(status));
     const int signal = WTERMSIG(status);
     if (isCrash(signal) && blameRunningInputs(records, signal)) continue;

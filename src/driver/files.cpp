@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "ir/location.h"
+#include "parsers/words/signal_delay.h"
 
 namespace asmopt {
 namespace {
@@ -47,6 +48,7 @@ class Descriptor {
 
 bool writeAll(int descriptor, std::string_view text) {
   while (!text.empty()) {
+    unwindIfSignalled();
     const ssize_t written = ::write(descriptor, text.data(), text.size());
     if (written < 0 && errno != EINTR) return false;
     if (written > 0) text.remove_prefix(written);
@@ -117,6 +119,7 @@ class Replacement {
     }
   }
 
+  SignalDelay untilGone_;
   std::string path_;  // as the user gave it
   fs::path target_;
   fs::path temporary_;

@@ -35,7 +35,7 @@ class Job {
         report_(result.report) {}
 
   void run(std::string text) {
-    Program program = readProgram(asText(std::move(text), report_.file, object_), report_.file);
+    Program program = readInput(std::move(text), report_.file, object_);
     takeStock(program);
     if (options_.check)
       check(program);
@@ -49,12 +49,21 @@ class Job {
 
  private:
   /// Disassembles a code object, and keeps it in `kept`.
-  std::string asText(std::string bytes, const std::string& name, std::optional<ObjectInput>& kept) {
-    if (!object::isElf(bytes)) return bytes;
-    kept.emplace(std::move(bytes), name, options_.parse);
-    if (!options_.check) kept->requireFaithful();
-    result_.timer.finished("disassemble");
-    return kept->text();
+  Program readInput(std::string bytes, const std::string& name, std::optional<ObjectInput>& kept) {
+    if (object::isElf(bytes)) {
+      kept.emplace(std::move(bytes), name, options_.parse);
+      if (!options_.check) kept->requireFaithful();
+      result_.timer.finished("disassemble");
+      return readProgram(kept->text(), name);
+    }
+    // What a failed link or copy leaves would otherwise pass as assembly without a fault.
+    const bool isEmpty = bytes.empty();
+    Program program = readProgram(std::move(bytes), name);
+    if (isNamedAsBinary(name) && std::ranges::none_of(program.items, &Instruction::isInstruction))
+      throw InputError(isEmpty ? "this is no code object: the file is empty"
+                               : "this is no code object, nor assembly with any code",
+                       {{name}});
+    return program;
   }
 
   /// Parses, and notes which other files that took.
@@ -78,11 +87,11 @@ class Job {
     job_.timings = defaultTimings(program.target.chip);
     for (const TimingOverride& entry : options_.timings)
       (job_.timings.*entry.profile).*entry.field = entry.value;
-    if (std::string miss = job_.selection.choose(program); !miss.empty()) {
-      // Of many files, most will not have the kernel.
-      if (options_.inputs.size() == 1 && result_.input == input_) throw InputError(miss, {{report_.file}});
-      result_.remark = std::move(miss);
-    }
+    result_.remark = result_.selectionMiss = job_.selection.choose(program);
+    result_.hasSelectedCode = result_.selectionMiss.empty();
+    // Of many files, most will not have the kernel.
+    if (!result_.hasSelectedCode && options_.inputs.size() == 1 && result_.input == input_)
+      throw InputError(result_.selectionMiss, {{report_.file}});
     job_.builder.countInstructions(program);
     logInfo(fmt::format("{}: {} for {}", report_.file, counted(report_.instructions, "instruction"),
                         report_.chip));
@@ -98,7 +107,7 @@ class Job {
   void compare(Program edited) {
     const std::string name = displayName(files_.reference);
     std::optional<ObjectInput> referenceObject;
-    Program reference = readProgram(asText(readWholeFile(files_.reference), name, referenceObject), name);
+    Program reference = readInput(readWholeFile(files_.reference), name, referenceObject);
     if (options_.report != ReportFormat::None)
       job_.builder.setLoops({job_.loopsOf(reference), job_.loopsOf(edited)});
     report_.findings = validateAnyChange(withExchangesExpanded(job_, std::move(reference)),
@@ -132,22 +141,33 @@ class Job {
       const auto code = [&] { return resolvedCode(job_.parse(text, report_.file), options_.parse); };
       expect({report_.file, text, usesOutside, needsRecord, code});
     }
+    const bool keepsObject = object_ && form == object_->form() && !report_.textChanged;
+    if (object_ && !keepsObject && result_.status == ExitStatus::Done) noteLosses();
     // An output left by a failed run would look up to date to make.
     if (result_.status != ExitStatus::Done) {
       if (result_.diff.empty()) result_.remark = "nothing written, because of --werror";
       return;
     }
     addDependencies();
-    if (object_ && form == object_->form() && !report_.textChanged) {
+    if (keepsObject)
       text = object_->bytes();
-    } else {
-      if (object_) result_.notice = object_->losses();
-      if (form != OutputForm::Text) text = assemble(text, assembler, form);
-    }
+    else if (form != OutputForm::Text)
+      text = assemble(text, assembler, form);
     if (options_.assemblyGoesToStdout())
       result_.assembly = std::move(text);
     else if (!files_.output.empty())
       result_.files.push_back({files_.output, std::move(text)});
+  }
+
+  void noteLosses() {
+    const std::string identity = fileIdentity(files_.output);
+    result_.notice = object_->losses();
+    if (result_.notice.empty() || (identity.empty() && !options_.assemblyGoesToStdout())) return;
+    if (!identity.empty() && identity == fileIdentity(input_))
+      throw InputError(
+          result_.notice + "; the result would replace the only copy, so write it to another file",
+          {{report_.file}});
+    if (options_.werror) result_.status = ExitStatus::Found;
   }
 
   std::string assemble(const std::string& text, const object::AssemblerSetup& assembler, OutputForm form) {
@@ -243,6 +263,11 @@ std::vector<JobResult> runEmbeddedJobs(const Plan& plan, const std::string& inpu
   for (EmbeddedObject& object : objects)
     results.push_back(object.isSupported ? runNamedJob(plan, input, object.name, std::move(object.bytes))
                                          : skipObject(plan, object.name));
+  if (const auto missed = std::ranges::find_if(
+          results, [](const JobResult& result) { return !result.selectionMiss.empty(); });
+      options.inputs.size() == 1 && missed != results.end() &&
+      std::ranges::none_of(results, &JobResult::hasSelectedCode))
+    throw InputError(missed->selectionMiss);
   // The rule for make would say that the whole file has passed.
   if (std::ranges::any_of(results, [](const JobResult& result) { return result.status != ExitStatus::Done; }))
     for (JobResult& result : results)

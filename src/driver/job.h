@@ -23,9 +23,11 @@ struct JobResult {
   bool changedRegisters = false;  // or blocks
   std::string rejected;           // the text that the validator refused
   std::string diff;
-  std::string trace;   // from --print-after and its like
-  std::string remark;  // for the end of the summary
-  std::string notice;  // a warning about the output as a whole
+  std::string trace;          // from --print-after and its like
+  std::string remark;         // for the end of the summary
+  std::string notice;         // a warning about the output as a whole
+  std::string selectionMiss;  // the pattern of --kernel or its like that matched nothing here
+  bool hasSelectedCode = false;
   std::vector<Finding> forBaseline;
   std::vector<std::string> includes;  // the files that it read because the text names them
   std::vector<FileText> files;        // to be written, all or none

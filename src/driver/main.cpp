@@ -40,6 +40,7 @@ ExitStatus runCommandLine(const std::vector<std::string>& arguments) {
 int main(int argc, char** argv) {
   // A file size limit then fails the write, which is cleaned up, rather than ending the process.
   std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGCHLD, SIG_DFL);  // where it is ignored, a child leaves no status
   asmopt::prepareHeap();
   return static_cast<int>(asmopt::runCommandLine({argv + std::min(argc, 1), argv + argc}));
 }

@@ -7,9 +7,11 @@
 #include <algorithm>
 #include <map>
 
+#include "driver/explanations.h"
 #include "driver/pipeline.h"
 #include "driver/words.h"
 #include "isa/rules.h"
+#include "parsers/language/line_scanner.h"
 #include "report/report.h"
 
 namespace asmopt {
@@ -196,9 +198,14 @@ std::string ruleList(const Options& options) {
 }
 
 std::string explain(const std::string& id) {
+  for (const ExplainedId& known : explainedIds())
+    if (known.id == lex::lowerCase(id))
+      return fmt::format("{}\n\n{}\n{}", known.id, hanging("", known.summary, 2),
+                         hanging("  From:", known.origin, 14));
   const Rule* rule = findRule(id);
   if (rule == nullptr) {
-    const std::string hint = suggestion(id, allRules(), &Rule::id);
+    std::string hint = suggestion(id, allRules(), &Rule::id);
+    if (hint.empty()) hint = suggestion(id, explainedIds(), &ExplainedId::id);
     throw InputError(fmt::format("unknown rule '{}'{}", id, hint.empty() ? "; see --list-rules" : hint));
   }
   const auto& [standing, meaning] = standingOf(*rule);

@@ -5,39 +5,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <filesystem>
 
 #include "driver/candidates.h"
 #include "driver/console.h"
 #include "driver/timed_command.h"
+#include "parsers/words/programs.h"
 #include "report/plain_text.h"
 
 namespace asmopt {
 namespace {
-
-class ScratchFolder {
- public:
-  ScratchFolder() {
-    std::error_code error;
-    path_ = std::filesystem::temp_directory_path(error) / "rocm-asm-opt-XXXXXX";
-    if (error || ::mkdtemp(path_.data()) == nullptr)
-      throw InputError("cannot create a temporary folder for --measure");
-  }
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-
-  [[nodiscard]] std::string fileFor(std::string_view name) const {
-    return fmt::format("{}/{}.s", path_, name);
-  }
-
- private:
-  std::string path_;
-};
 
 struct Entry {
   Candidate candidate;
@@ -76,7 +52,7 @@ void race(std::vector<Entry>& entries, const Options& options) {
       logInfo(what);
       showProgress(what, fraction);
       // Written anew each time, since the command may have changed or moved it.
-      const std::string path = folder.fileFor(entry.candidate.name);
+      const std::string path = fmt::format("{}{}.s", folder.path(), entry.candidate.name);
       writeWholeFile(path, entry.candidate.text);
       CommandTime outcome = timeCommand(options.measure, path, options.measureSeconds);
       entry.candidate.trouble = std::move(outcome.trouble);

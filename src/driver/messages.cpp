@@ -59,9 +59,13 @@ void Messages::printJob(const JobResult& result) {
   // At -O0 and under a baseline, the summary is the only place that names skipped code.
   const bool mustBeSaid = failed || (report.hasSkippedCode && report.findings.empty());
   if (report.outcome == Outcome::BadInput || (options_.quiet && !mustBeSaid)) return;
-  printToStderr(printable(fmt::format("{}: {}{}{}", report.file, summarize(report),
-                                      result.remark.empty() ? "" : "; ", result.remark)) +
-                "\n");
+  // A file of which nothing was selected has not been found clean.
+  const bool sawNothing =
+      report.outcome == Outcome::Checked && !result.selectionMiss.empty() && report.findings.empty();
+  printToStderr(
+      printable(fmt::format("{}: {}{}{}", report.file, sawNothing ? "not checked" : summarize(report),
+                            result.remark.empty() ? "" : "; ", result.remark)) +
+      "\n");
 }
 
 void Messages::printError(const std::string& message) const {

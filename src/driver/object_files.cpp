@@ -4,7 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
+#include <ranges>
 
 #include "driver/files.h"
 #include "ir/source.h"
@@ -17,12 +19,22 @@ bool endsWithAny(std::string_view path, std::initializer_list<std::string_view> 
   return std::ranges::any_of(suffixes, [&](std::string_view suffix) { return path.ends_with(suffix); });
 }
 
-std::string targetIdOf(const Program& program) {
-  for (const Statement& statement : program.source->statements)
-    if (statement.kind == StatementKind::Directive && statement.code().starts_with(".amdgcn_target"))
-      return std::string(findTargetId(statement.code()));
+std::string targetOf(const Program& program) {
+  for (const Statement& statement : program.source->statements) {
+    const std::string_view code = statement.code();
+    if (statement.kind != StatementKind::Directive || !code.starts_with(".amdgcn_target")) continue;
+    const size_t start = code.find('"') + 1;
+    return std::string(code.substr(start, code.find('"', start) - start));
+  }
   const Xnack xnack = program.target.xnack;
   return xnack == Xnack::Unstated ? "" : xnack == Xnack::On ? ":xnack+" : ":xnack-";
+}
+
+/// An object that does not state xnack runs in either mode.
+bool isChosen(const std::optional<Target>& target, const ParseOptions& options) {
+  if (options.target && (!target || target->chip != options.target->chip)) return false;
+  const Xnack wanted = options.xnack.value_or(options.target.value_or(Target{}).xnack);
+  return !target || wanted == Xnack::Unstated || target->xnack == Xnack::Unstated || target->xnack == wanted;
 }
 
 }  // namespace
@@ -72,6 +84,11 @@ void ObjectInput::addAddresses(FileReport& report) const {
   }
 }
 
+bool isNamedAsBinary(const std::string& path) {
+  return endsWithAny(path, {".co", ".hsaco", ".o", ".so", ".a", ".hipfb", ".out", ".elf", ".bin"}) ||
+         std::filesystem::path(path).filename().native().find(".so.") != std::string::npos;
+}
+
 OutputForm formOfOutput(const std::string& path, OutputForm ofInput) {
   if (endsWithAny(path, {".co", ".hsaco"})) return OutputForm::Shared;
   if (path.ends_with(".o")) return OutputForm::Relocatable;
@@ -84,7 +101,7 @@ object::AssemblerSetup assemblerSetupFor(const Program& program, const std::stri
                                          const ParseOptions& options) {
   if (!program.source->listing.empty())
     throw InputError("a listing lacks the metadata of a code object; give the object itself", {{input}});
-  object::AssemblerSetup setup{options.llvmMc, program.target.chip, targetIdOf(program)};
+  object::AssemblerSetup setup{options.llvmMc, program.target.chip, targetOf(program)};
   for (const std::string& folder : options.includeDirs) setup.options.push_back("-I=" + folder);
   for (const SourceFile& file : program.source->files)
     setup.options.push_back("-I=" + besideFile(file.name, "."));
@@ -101,7 +118,7 @@ std::vector<EmbeddedObject> embeddedObjects(std::string_view bytes, const std::s
   for (object::BundleEntry& entry : object::deviceCodeIn(bytes)) {
     const size_t number = ++seen[entry.target()];
     const std::optional<Target> target = parseTargetId(entry.target());
-    if (options.target && (!target || target->chip != options.target->chip)) continue;
+    if (!isChosen(target, options)) continue;
     const bool isSupported = object::isForSupportedChip(entry.bytes);
     objects.push_back(
         {fmt::format("{}({}{})", name, entry.target(), number > 1 ? fmt::format("#{}", number) : ""),
@@ -109,8 +126,9 @@ std::vector<EmbeddedObject> embeddedObjects(std::string_view bytes, const std::s
   }
   if (std::ranges::none_of(objects, &EmbeddedObject::isSupported)) {
     throw InputError(fmt::format(
-        "this file holds no code object for {}",
-        options.target ? std::string(chipName(options.target->chip)) : "any of " + supportedChips()));
+        "this file holds no code object for {}; it has {}",
+        options.target || options.xnack ? "the target on the command line" : "any of " + supportedChips(),
+        fmt::join(std::views::keys(seen), ", ")));
   }
   return objects;
 }

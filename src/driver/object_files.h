@@ -40,6 +40,9 @@ class ObjectInput {
   object::Disassembly disassembly_;
 };
 
+/// Whether the name is that of a code object, a bundle or a library.
+bool isNamedAsBinary(const std::string& path);
+
 /// By the suffix. Without a known one, a file takes the form of the input.
 OutputForm formOfOutput(const std::string& path, OutputForm ofInput);
 
@@ -54,7 +57,7 @@ struct EmbeddedObject {
   bool isSupported = false;
 };
 
-/// Those for the chip of --mcpu, or all. Throws InputError, also if none is supported.
+/// Those for the chip and the xnack mode of --mcpu, or all. Throws InputError, also if none is supported.
 std::vector<EmbeddedObject> embeddedObjects(std::string_view bytes, const std::string& name,
                                             const ParseOptions& options);
 

@@ -156,7 +156,7 @@ constexpr OptionSpec kOptimizing[] = {
      InConfig::Path, setText<&Options::profile>},
     {"measure", "", "COMMAND",
      "Make several validated schedules, run the shell command with the path of each, and keep the one for "
-     "which the last number that it prints is smallest.",
+     "which it prints the shortest time.",
      InConfig::No, setText<&Options::measure>},
     {"measure-runs", "", "N", "Run that command N times on each, and compare medians. Default: 5.",
      InConfig::Value,
@@ -288,7 +288,10 @@ constexpr OptionSpec kInformation[] = {
      "Print the wait and hazard rules, each with the level that the other options give it; with --mcpu, "
      "those of that chip.",
      InConfig::No, ask<Query::Rules>},
-    {"explain", "", "RULE", "Print a rule with its standing and source.", InConfig::No,
+    {"explain", "", "RULE",
+     "Print what the id in a finding's brackets means: a rule with its standing and source, a demand of the "
+     "validator, or a kind of remark.",
+     InConfig::No,
      [](Options& o, Text v) {
        o.query = Query::Explain;
        o.explainedRule = v;

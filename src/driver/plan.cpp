@@ -9,6 +9,8 @@ namespace asmopt {
 Plan::Plan(Options chosen)
     : options(std::move(chosen)), pipeline(choosePipeline(options)), policy(options.policy) {
   options.print.keepListing = pipeline.empty();
+  options.parse.rewritesListing =
+      options.rewrites() && (!pipeline.empty() || options.print.expand || options.print.respell);
   options.print.assemble = [parse = options.parse](std::span<const std::string> instructions, Chip chip) {
     const bool halves = parse.realTrue16 && Target{chip}.has(Feature::RegisterHalves);
     return LlvmMc(parse.llvmMc, chip)

@@ -9,6 +9,8 @@
 
 #include "driver/files.h"
 #include "driver/words.h"
+#include "ir/lines.h"
+#include "parsers/language/line_scanner.h"
 
 namespace asmopt {
 namespace {
@@ -24,14 +26,16 @@ void addRow(std::vector<TracedKernel>& kernels, TracedRow row) {
   kernels.back().rows.push_back(std::move(row));
 }
 
-/// Quotes have no escapes, so a quoted field ends at a quote that a comma or the line's end follows.
-std::vector<std::string_view> fieldsOf(std::string_view line) {
+/// Quotes have no escapes, so a quoted field ends at a quote that the separator or the line's end follows.
+std::vector<std::string_view> fieldsOf(std::string_view line, char separator) {
+  const std::string closing{'"', separator};
   std::vector<std::string_view> fields;
   while (!line.empty()) {
+    line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
     const size_t quote = line.starts_with('"') ? 1 : 0;
-    size_t end = line.find(quote != 0 ? "\"," : ",", quote);
+    size_t end = quote != 0 ? line.find(closing, quote) : line.find(separator);
     if (end == std::string_view::npos) end = std::max(line.size() - (line.ends_with('"') ? quote : 0), quote);
-    fields.push_back(line.substr(quote, end - quote));
+    fields.push_back(lex::trimmed(line.substr(quote, end - quote)));
     line.remove_prefix(std::min(end + quote + 1, line.size()));
   }
   return fields;
@@ -49,13 +53,14 @@ size_t columnOf(const std::vector<std::string_view>& header, std::string_view na
 }
 
 std::vector<TracedKernel> readCsv(std::string_view text, Location& place) {
+  // A spreadsheet saves with the separator of its locale. No name in the header holds one.
+  const size_t first = text.find_first_of(",;\t");
+  const char separator = first == std::string_view::npos ? ',' : text[first];
   const auto nextFields = [&] {
-    std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    if (line.ends_with('\r')) line.remove_suffix(1);
+    const std::string_view line = withoutLineEnding(lex::take(text, firstLine(text).size()));
     ++place.line;
     place.lineText = line;
-    return fieldsOf(line);
+    return fieldsOf(line, separator);
   };
   const std::vector<std::string_view> header = nextFields();
   const size_t instruction = columnOf(header, "Instruction");
@@ -67,7 +72,7 @@ std::vector<TracedKernel> readCsv(std::string_view text, Location& place) {
   std::vector<TracedKernel> kernels;
   while (!text.empty()) {
     const std::vector<std::string_view> fields = nextFields();
-    if (fields.empty()) continue;
+    if (std::ranges::all_of(fields, &std::string_view::empty)) continue;
     if (fields.size() <= std::max({instruction, address, hits, latency, idle}))
       throw InputError("this row has too few columns");
     const auto number = [&](size_t column) {

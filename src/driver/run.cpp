@@ -59,6 +59,8 @@ class Run {
     helpers.clear();
     clearProgress();
 
+    if (!hasSelectedCode_ && !selectionMiss_.empty() && pending_.size() > 1)
+      throw InputError("in every input, " + selectionMiss_);
     messages_.printClosingTable();
     // The file that an input includes may be one of these two.
     if (options_.updateBaseline && !sawClash_) newBaseline_.save();
@@ -130,6 +132,8 @@ class Run {
 
   void collect(JobResult& result, const InputRecord& record) {
     status_ = std::max({status_, result.status, record.status});
+    hasSelectedCode_ = hasSelectedCode_ || result.hasSelectedCode;
+    if (selectionMiss_.empty()) selectionMiss_ = result.selectionMiss;
     try {
       if (options_.updateBaseline && result.status == ExitStatus::Done)
         newBaseline_.record(result.input, result.forBaseline);
@@ -154,6 +158,8 @@ class Run {
   Messages messages_;
   std::vector<FileReport> reports_;
   Baseline newBaseline_;
+  bool hasSelectedCode_ = false;
+  std::string selectionMiss_;  // the first
   ExitStatus status_ = ExitStatus::Done;
 };
 

@@ -6,12 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
-#include <cctype>
-#include <charconv>
 #include <chrono>
-#include <cmath>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -19,6 +15,7 @@
 #include <thread>
 
 #include "ir/location.h"
+#include "parsers/words/signal_delay.h"
 
 namespace asmopt {
 namespace {
@@ -28,54 +25,12 @@ using File = std::unique_ptr<std::FILE, decltype([](std::FILE* file) { std::fclo
 constexpr long kTailBytes = 4096;
 constexpr std::chrono::milliseconds kPollInterval{2};
 
-volatile std::sig_atomic_t interrupted = 0;
-
-/// The command has a process group of its own, which a terminal's interrupt does not reach.
-class InterruptWatch {
- public:
-  InterruptWatch() {
-    struct sigaction note{};
-    note.sa_handler = [](int) { interrupted = 1; };
-    for (size_t i = 0; i < kSignals.size(); ++i) {
-      ::sigaction(kSignals[i], nullptr, &before_[i]);
-      if (before_[i].sa_handler != SIG_IGN) ::sigaction(kSignals[i], &note, nullptr);
-    }
-  }
-  ~InterruptWatch() {
-    for (size_t i = 0; i < kSignals.size(); ++i) ::sigaction(kSignals[i], &before_[i], nullptr);
-  }
-  InterruptWatch(const InterruptWatch&) = delete;
-  InterruptWatch& operator=(const InterruptWatch&) = delete;
-
- private:
-  static constexpr std::array kSignals{SIGINT, SIGTERM, SIGHUP};
-  std::array<struct sigaction, kSignals.size()> before_{};
-};
-
 std::string tailOf(std::FILE* file) {
   if (std::fseek(file, -kTailBytes, SEEK_END) != 0 && std::fseek(file, 0, SEEK_SET) != 0) return "";
   std::string text(kTailBytes, '\0');
   text.resize(std::fread(text.data(), 1, text.size(), file));
   text.erase(text.find_last_not_of(" \t\r\n") + 1);
   return text;
-}
-
-/// Digits within a word, as in `fp16`, are no number, but a unit may follow one.
-std::optional<double> lastNumber(std::string_view text) {
-  const auto inWord = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '.'; };
-  std::optional<double> last;
-  const char* const end = text.data() + text.size();
-  for (const char* at = text.data(); at != end;) {
-    double value = 0;
-    const auto [next, error] = std::from_chars(at, end, value);
-    if (error == std::errc{} && std::isfinite(value)) {
-      last = value;
-      at = next;
-    }
-    at = std::find_if_not(at, end, inWord);
-    if (at != end) ++at;
-  }
-  return last;
 }
 
 /// Returns the error number.
@@ -109,7 +64,7 @@ std::optional<int> awaitExit(pid_t child, int seconds) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
   int status = 0;
   while (::waitpid(child, &status, WNOHANG) != child) {
-    if (interrupted != 0 || std::chrono::steady_clock::now() > deadline) {
+    if (delayedSignal() != 0 || std::chrono::steady_clock::now() > deadline) {
       ::kill(-child, SIGKILL);
       // One that hangs inside a GPU driver may not die, so it is not waited for.
       ::waitpid(child, &status, WNOHANG);
@@ -126,12 +81,13 @@ CommandTime timeCommand(const std::string& command, const std::string& path, int
   const File out(std::tmpfile());
   const File errors(std::tmpfile());
   if (!out || !errors) throw InputError("cannot create a temporary file for --measure");
-  const InterruptWatch watch;
+  // The command has a process group of its own, which a terminal's interrupt does not reach.
+  const SignalDelay untilItIsKilled;
   pid_t child = 0;
   if (const int error = spawn(command, path, out.get(), errors.get(), child); error != 0)
     return {.trouble = fmt::format("the shell did not start: {}", std::strerror(error))};
   const std::optional<int> status = awaitExit(child, seconds);
-  if (interrupted != 0) throw InputError("interrupted while measuring");
+  unwindIfSignalled();
   if (!status) return {.trouble = fmt::format("the command did not end within {} s", seconds)};
   if (*status != 0) {
     const std::string said = tailOf(errors.get());
@@ -140,9 +96,7 @@ CommandTime timeCommand(const std::string& command, const std::string& path, int
                             WIFEXITED(*status) ? WEXITSTATUS(*status) : WTERMSIG(*status),
                             said.empty() ? "" : ": ", said.substr(said.rfind('\n') + 1))};
   }
-  const std::optional<double> time = lastNumber(tailOf(out.get()));
-  if (!time || *time <= 0) return {.trouble = "the command printed no time above 0"};
-  return {.time = time};
+  return readPrintedTime(tailOf(out.get()));
 }
 
 }  // namespace asmopt

@@ -97,6 +97,19 @@ std::optional<DistanceField> distanceFieldOf(const Words& words, Target target) 
   return prefetches ? std::optional(DistanceField::PrefetchBytes) : std::nullopt;
 }
 
+constexpr uint32_t kWidestMatrixSource = 8;
+constexpr uint32_t kSourceBits = 9;
+constexpr uint32_t kLastVectorSource = 511;
+
+/// Whether source 0 or 1 of a `v_mfma_*_f8f6f4`, scaled or not, starts too late for its widest form.
+bool startsLate(const Words& words, uint32_t source, Target target) {
+  if (target.chip != Chip::Gfx950 || words.size() < 2 ||
+      !isAnyOf(words[words.size() - 2] >> 16, {0xD3AD, 0xD3AE}))
+    return false;
+  return (words.back() >> kSourceBits * source & kLastVectorSource) + kWidestMatrixSource - 1 >
+         kLastVectorSource;
+}
+
 }  // namespace
 
 bool isScalePrefix(uint32_t word, Target target) {
@@ -153,6 +166,24 @@ std::vector<Words> withOtherFillers(Words words, Target target) {
   std::vector<Words> twins{words, words};
   twins[1][1] |= 128 << 18;
   return twins;
+}
+
+Words withLoweredSources(Words words, Target target) {
+  for (const uint32_t source : {0U, 1U})
+    if (startsLate(words, source, target)) words.back() -= kWidestMatrixSource << kSourceBits * source;
+  return words;
+}
+
+void restoreSources(std::string& text, const Words& words, Target target) {
+  size_t open = text.find('[');  // of the result
+  for (uint32_t source = 0; source < 2 && !text.empty(); ++source) {
+    open = text.find('[', open + 1);
+    if (!startsLate(words, source, target)) continue;
+    const unsigned long first = std::stoul(text.substr(open + 1)) + kWidestMatrixSource;
+    const unsigned long last = std::stoul(text.substr(text.find(':', open) + 1)) + kWidestMatrixSource;
+    text.replace(open, text.find(']', open) - open, fmt::format("[{}:{}", first, last));
+    if (last > 255) text.clear();
+  }
 }
 
 Words withMarkedDistance(Words words, Target target) {

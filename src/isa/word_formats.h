@@ -33,6 +33,14 @@ bool mayNameHalves(uint32_t word, Target target);
 /// Returns the other ways to write the words, if the instruction has two sources or is `v_nop`.
 std::vector<Words> withOtherFillers(Words words, Target target);
 
+/// LLVM 22 decodes an FP4 or FP6 source of an MFMA as eight registers and then narrows it, so it refuses one
+/// that ends a register file. Returns the instruction with such sources moved down.
+Words withLoweredSources(Words words, Target target);
+
+/// Turns the decoder's text for `withLoweredSources(words)` into its text for `words`. Empties it if a source
+/// then runs past the file.
+void restoreSources(std::string& text, const Words& words, Target target);
+
 /// The same instruction with one fixed number in place of any that may be a distance in the code.
 Words withMarkedDistance(Words words, Target target);
 

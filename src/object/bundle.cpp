@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "isa/chip.h"
 #include "object/bytes.h"
 #include "object/elf_file.h"
 
@@ -83,6 +84,8 @@ uint64_t readCompressed(std::string_view bytes, std::vector<BundleEntry>& entrie
 }  // namespace
 
 std::string BundleEntry::target() const {
+  // The triple's last part is empty or `unknown`.
+  if (const std::string_view targetId = findTargetId(id); !targetId.empty()) return std::string(targetId);
   const size_t dashes = id.find("--");
   return dashes == std::string::npos ? id : id.substr(dashes + 2);
 }

@@ -48,7 +48,9 @@ class Cutter {
       if (!piece.isData) piece.target = targetOf(piece);
       if (piece.target) targets_.insert(*piece.target);
     }
-    for (size_t index = 0; index < pieces_.size(); ++index) {
+    // A linker puts the padding of an input without code before the first function.
+    const bool mayLeadWithPadding = !cuts_.contains(0) && functions_.size() > 1;
+    for (size_t index = mayLeadWithPadding ? addPadding(0) : 0; index < pieces_.size(); ++index) {
       const Piece& piece = pieces_[index];
       addLine(piece);
       if (!piece.isData &&
@@ -124,7 +126,7 @@ class Cutter {
     }
   }
 
-  /// Writes what follows the end of a function as directives, which take up a change in its size. Returns the
+  /// Writes the padding up to the next function as directives, which take up a change in size. Returns the
   /// number of words, each of which was a piece.
   size_t addPadding(uint64_t begin) {
     const auto [end, alignment] = *functions_.lower_bound(begin);

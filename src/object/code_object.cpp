@@ -46,8 +46,8 @@ void readHeader(const ElfFile& elf, CodeObject& object) {
 
 /// A name goes into assembly between quotes, and must not be able to end them.
 std::string checkedName(const std::string& name) {
-  const auto isPlain = [](char letter) {
-    return letter >= ' ' && letter < 127 && letter != '"' && letter != '\\';
+  const auto isPlain = [](unsigned char letter) {
+    return letter >= ' ' && letter != 127 && letter != '"' && letter != '\\';
   };
   if (name.empty() || !std::ranges::all_of(name, isPlain))
     throw InputError("the object has a name that cannot be written in assembly");

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "ir/location.h"
+#include "parsers/language/line_scanner.h"
 #include "parsers/words/llvm_mc.h"
 #include "parsers/words/programs.h"
 
@@ -27,6 +30,13 @@ std::string outputOf(const std::vector<std::string>& command, std::string_view i
                                cause.empty() ? fmt::format("status {}", ran.status) : cause));
 }
 
+/// The assembler wants the directive's own spelling: LLVM 23 writes `unknown` where 22 leaves a part empty.
+std::string tripleOf(std::string_view target) {
+  std::string_view triple = target.substr(0, target.size() - findTargetId(target).size());
+  if (triple.find('-') == std::string_view::npos) return "amdgcn-amd-amdhsa";
+  return std::string(triple.substr(0, triple.find_last_not_of('-') + 1));
+}
+
 }  // namespace
 
 Decoder llvmDecoder(const std::string& llvmMc, Chip chip) {
@@ -43,17 +53,31 @@ Decoder llvmDecoder(const std::string& llvmMc, Chip chip) {
   };
 }
 
+std::string textForAssembler(std::string_view text) {
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  constexpr std::string_view kDirective = ".amdhsa_kernel ";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  std::string result;
+  for (size_t at = 0; (at = text.find(kDirective)) != std::string_view::npos;) {
+    result += lex::take(text, at + kDirective.size());
+    const std::string_view name = lex::take(text, text.find_first_of("\" \t\r\n;/"));
+    const bool isAscii = std::ranges::all_of(name, [](unsigned char letter) { return letter < 128; });
+    result += isAscii ? std::string(name) : fmt::format("\"{}\"", name);
+  }
+  return result.append(text);
+}
+
 std::string assemble(std::string_view text, const AssemblerSetup& setup, bool link) {
   const LlvmMc tool(setup.llvmMc, setup.chip);
   requireWorking(tool);
-  std::vector<std::string> command{tool.program(), "-triple=amdgcn-amd-amdhsa",
+  std::vector<std::string> command{tool.program(), "-triple=" + tripleOf(setup.target),
                                    fmt::format("-mcpu={}", chipName(setup.chip)), "-filetype=obj"};
   for (const char* feature : {"sramecc", "xnack"})
     for (const char state : {'+', '-'})
-      if (setup.targetId.find(fmt::format(":{}{}", feature, state)) != std::string::npos)
+      if (setup.target.find(fmt::format(":{}{}", feature, state)) != std::string::npos)
         command.push_back(fmt::format("-mattr={}{}", state, feature));
   command.insert(command.end(), setup.options.begin(), setup.options.end());
-  std::string relocatable = outputOf(command, text);
+  std::string relocatable = outputOf(command, textForAssembler(text));
   if (!link) return relocatable;
 
   std::string linker = findBeside(tool.program(), "ld.lld");

@@ -16,9 +16,13 @@ Decoder llvmDecoder(const std::string& llvmMc, Chip chip);
 struct AssemblerSetup {
   std::string llvmMc;
   Chip chip;
-  std::string targetId;  // only its features count
+  std::string target;  // as `.amdgcn_target` has it; its triple and its features count
   std::vector<std::string> options;
 };
+
+/// What LLVM's assembler takes of a text that this tool reads: it refuses a byte-order mark, and the
+/// compiler's own spelling of a kernel name that is not ASCII.
+std::string textForAssembler(std::string_view text);
 
 /// The relocatable object for `text`, or the shared one if `link`.
 std::string assemble(std::string_view text, const AssemblerSetup& setup, bool link);

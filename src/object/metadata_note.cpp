@@ -62,6 +62,7 @@ class YamlWriter {
  public:
   YamlWriter() {
     yaml_emitter_initialize(&emitter_);
+    yaml_emitter_set_unicode(&emitter_, 1);
     yaml_emitter_set_width(&emitter_, -1);
     yaml_emitter_set_output(&emitter_, append, &text_);
   }

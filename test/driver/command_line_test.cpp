@@ -297,5 +297,23 @@ TEST_CASE_METHOD(Kernels, "the HTML page works in a browser", "[browser]") {
                               R"("stalls":true,"linked":1,"detail":true,"anchors":true})"));
 }
 
+TEST_CASE_METHOD(Sandbox, "--explain knows the ids of the validator and of remarks") {
+  const std::string listIds = R"sh(cd "$SOURCE"
+sed -n 's/^| `\([A-Za-z-]*\)` |.*/\1/p' docs/validator.md
+grep -rhoP '(reject(Pair)?\(|\.rule = |kRemark\w* = )"\K[A-Za-z-]+(?=")' src passes; echo slot-schedule)sh";
+  const std::string ids = run(listIds, 0).out;
+  CHECK_THAT(ids, hasText("same-values") && hasText("loop-left-alone") && hasText("lds-proof"));
+  write("ids", ids);
+  run("sort -u ids | xargs -n1 rocm-asm-opt --explain >/dev/null", 0);
+  CHECK_THAT(run("rocm-asm-opt --explain same-value", 2).err, hasText("did you mean 'same-values'"));
+}
+
+TEST_CASE_METHOD(Sandbox, "an expanded .exchange is printed at every level") {
+  write("k.s", ".exchange v[8:11], wave=64, mi=16\ns_endpgm\n");
+  for (const std::string level : {"-O1", "-O2", "-O3"})
+    CHECK_THAT(run("rocm-asm-opt --mcpu=gfx950 k.s " + level, 0).out,
+               hasText("v_permlane32_swap_b32") && !hasText("was "));
+}
+
 }  // namespace
 }  // namespace asmopt

@@ -183,5 +183,14 @@ TEST_CASE_METHOD(Sandbox, "the expected file of a text that stands alone is that
   run("rocm-asm-opt k.s --expect want.s --update -o o.s; cmp want.s o.s", 0);
 }
 
+TEST_CASE_METHOD(Sandbox, "a signal while a write blocks leaves no half-written file") {
+  write("k.s", kSound);
+  // The report waits beside its place until the assembly has gone into a pipe that nobody opens.
+  run(R"(mkdir out; mkfifo pipe; rocm-asm-opt k.s -o pipe --report-file out/r.json &
+until test -s out/.rocm-asm-opt.*; do sleep 0.05; done
+while kill $! 2>/dev/null; do sleep 0.05; done; wait $! || test $? = 143; rmdir out)",
+      0);
+}
+
 }  // namespace
 }  // namespace asmopt

@@ -1,6 +1,7 @@
 // --profile on files in the formats of rocprofv3, and --measure with stand-ins for a benchmark.
 #include <fmt/core.h>
 
+#include "driver/printed_time.h"
 #include "driver/sandbox.h"
 #include "support/catch.h"
 
@@ -54,6 +55,23 @@ TEST_CASE_METHOD(Sandbox, "a profile is read with a quoted header and Windows li
   write("k.s", kKernel);
   write("p", kCsv);
   run(R"(sed '1s/[A-Za-z][A-Za-z]*/"&"/g; 1s/CodeObj/Codeobj/; s/$/\r/' p >q)", 0);
+  CHECK_THAT(run("rocm-asm-opt k.s --profile q -o out.s", 0).err, hasText("vmem-latency 1500"));
+}
+
+TEST_CASE_METHOD(Sandbox, "a profile is read as a spreadsheet saves it") {
+  write("k.s", kKernel);
+  write("p", kCsv);
+  run(fmt::format("python3 -c 'import csv, sys; csv.writer(sys.stdout, "
+                  "delimiter=\"{}\").writerows(csv.reader(sys.stdin))' <p >q",
+                  GENERATE(";", "\\t", ",")),
+      0);
+  CHECK_THAT(run("rocm-asm-opt k.s --profile q -o out.s", 0).err, hasText("vmem-latency 1500"));
+}
+
+TEST_CASE_METHOD(Sandbox, "a profile may have empty rows, and spaces around its values") {
+  write("k.s", kKernel);
+  write("p", kCsv + ",,,,,,,\n  \n");
+  run(R"(sed '1s/,/ , /g; s/,10,/, 10 ,/' p | tr '\n' '\r' >q)", 0);
   CHECK_THAT(run("rocm-asm-opt k.s --profile q -o out.s", 0).err, hasText("vmem-latency 1500"));
 }
 
@@ -116,6 +134,36 @@ TEST_CASE_METHOD(Sandbox, "--measure writes nothing without a time, and never co
   CHECK_THAT(run("rocm-asm-opt k.s -o out.s --config c.json", 2).err, hasText("command line only"));
   run("rocm-asm-opt --check k.s --measure='touch ran'", 2);
   CHECK_FALSE(has("ran"));
+  CHECK_FALSE(has("out.s"));
+}
+
+TEST_CASE("the time is told from the numbers around it") {
+  const auto [output, time] = GENERATE(table<std::string, double>({
+      {"0.5 ms, 400 TFlops", 0.5},
+      {"Perf: 0.5 ms, 400 TFlops, 800 GB/s, Gemm<256, 128>", 0.5},
+      {"500us\nchecksum 1234", 0.5},
+      {"took 500 µs for 20 steps", 0.5},
+      {"5e-4 seconds", 0.5},
+      {"TFLOPS=400 time_us=500", 0.5},
+      {"Elapsed (ms): 0.5\nbandwidth: 800", 0.5},
+      {"set-up took 3 s\n400 TFlops\n17\n", 17},
+      {"fp16 on gfx942 takes 17", 17},
+  }));
+  INFO(output);
+  CHECK_THAT(readPrintedTime(output).time.value_or(0), Catch::Matchers::WithinRel(time));
+}
+
+TEST_CASE("a rate is never taken for a time") {
+  for (const char* output : {"400 TFlops", "GFLOP/s: 400", "800 GB/s", "us,Gflops\n500,400", "throughput 9"})
+    CHECK_THAT(readPrintedTime(output).trouble, hasText("printed a rate"));
+}
+
+TEST_CASE_METHOD(Sandbox, "a signal while measuring ends the command and leaves no temporary file") {
+  write("k.s", kLoop);
+  write("bench", "echo >started; exec sleep 60\n");
+  run("mkdir scratch; mkfifo started; TMPDIR=$PWD/scratch rocm-asm-opt k.s -o out.s --measure='sh bench' &\n"
+      "read <started; kill $!; wait $! || test $? = 143; rmdir scratch",
+      0);
   CHECK_FALSE(has("out.s"));
 }
 

@@ -1,5 +1,8 @@
 // Code objects in and out, held against LLVM's own tools.
+#include <fmt/core.h>
+
 #include "driver/sandbox.h"
+#include "parsers/parser.h"
 #include "support/catch.h"
 
 namespace asmopt {
@@ -7,6 +10,28 @@ namespace {
 
 const std::string kHip =
     "clang++-22 -x hip -O2 -nogpuinc -nogpulib \"$SOURCE/test/data/objects/linked.hip\" ";
+
+/// A whole file with one kernel. `name` is as an operand spells it.
+std::string kernelWith(const std::string& code, const std::string& name = "k",
+                       const std::string& target = "-gfx942") {
+  return fmt::format(R"(.amdgcn_target "amdgcn-amd-amdhsa-{2}"
+.globl {1}
+.p2align 8
+.type {1},@function
+{1}:
+{0}
+s_endpgm
+.rodata
+.p2align 6
+.amdhsa_kernel {1}
+.amdhsa_group_segment_fixed_size 65536
+.amdhsa_next_free_vgpr 512
+.amdhsa_next_free_sgpr 8
+.amdhsa_accum_offset 256
+.end_amdhsa_kernel
+)",
+                     code, name, target);
+}
 
 struct Objects : Sandbox {
   /// Makes k.s, k.o and k.co without the tool, after `edit` has had its way with the text.
@@ -99,6 +124,9 @@ TEST_CASE_METHOD(Objects, "debug information is dropped aloud, unless nothing ch
   CHECK_THAT(run("rocm-asm-opt -q k.co -o out.co", 0).err, hasText("not carried over: debug information"));
   CHECK_THAT(run("llvm-readelf-22 -S out.co", 0).out, !hasText(".debug"));
   CHECK_THAT(run("rocm-asm-opt -O0 k.co -o same.co; cmp k.co same.co", 0).err, !hasText("not carried"));
+  CHECK_THAT(run("rocm-asm-opt k.co -o ./k.co", 2).err, hasText("would replace the only copy"));
+  run("cmp k.co same.co; rocm-asm-opt --werror k.co -o strict.co", 1);
+  CHECK_FALSE(has("strict.co"));
 }
 
 TEST_CASE_METHOD(Objects, "an object that assembly cannot express is checked but not rewritten") {
@@ -152,6 +180,114 @@ TEST_CASE_METHOD(Objects, "bundles and host binaries are checked, one code objec
   CHECK_THAT(run("rocm-asm-opt one.o -o out.o", 2).err, hasText("rocm-asm-opt-launch"));
   CHECK_THAT(run("head -c 5000 k.hipfb | rocm-asm-opt --check -", 2).err, hasText("damaged"));
   CHECK_THAT(run("rocm-asm-opt --check \"$BUILD/rocm-asm-opt\"", 2).err, hasText("holds no code object"));
+}
+
+TEST_CASE_METHOD(Objects, "--mcpu chooses among the xnack forms of a bundle") {
+  run(kHip + "--offload-arch=gfx90a:xnack+,gfx90a:xnack-,gfx942 --cuda-device-only -c -o k.hipfb", 0);
+  for (const std::string target : {"--mcpu=gfx90a:xnack-", "--mcpu=gfx90a -mattr=-xnack"})
+    CHECK_THAT(run("rocm-asm-opt --check k.hipfb " + target, 0).err,
+               hasText("(gfx90a:xnack-)") && !hasText("xnack+"));
+  CHECK_THAT(run("rocm-asm-opt --check k.hipfb --mcpu=gfx90a", 0).err,
+             hasText("xnack-") && hasText("xnack+"));
+  CHECK_THAT(run("rocm-asm-opt --check k.hipfb --mcpu=gfx942:xnack+", 0).err, hasText("(gfx942): clean"));
+  CHECK_THAT(run("rocm-asm-opt --check k.hipfb --mcpu=gfx950", 2).err, hasText("it has gfx90a:xnack+, "));
+}
+
+TEST_CASE_METHOD(Objects, "a pattern must match in some input") {
+  run(kHip + "--offload-arch=gfx942,gfx1100 -c -o host.o", 0);
+  write("k.s", kernelWith(""));
+  CHECK_THAT(run("rocm-asm-opt --check --kernel frist host.o", 2).err,
+             hasText("no kernel matches 'frist'") && !hasText("clean"));
+  CHECK_THAT(run("rocm-asm-opt --check --kernel none host.o k.s", 2).err,
+             hasText("in every input, no kernel matches") && !hasText("clean"));
+  run("rocm-asm-opt --check --from-label none host.o k.s", 2);
+  CHECK_THAT(run("rocm-asm-opt --check --kernel first host.o k.s", 0).err,
+             hasText("host.o(gfx942): clean") && hasText("k.s: not checked"));
+}
+
+TEST_CASE_METHOD(Objects, "what a failed link leaves is not taken for assembly") {
+  const std::string name = GENERATE("k.co", "k.hsaco", "k.o", "libk.so.1");
+  write(name, GENERATE("", "\n"));
+  write("k.s", kernelWith(""));
+  for (const std::string command : {"--check ", "-o out.co ", "k.s --equivalent-to "})
+    CHECK_THAT(run("rocm-asm-opt --mcpu=gfx942 " + command + name, 2).err,
+               hasText(name + ": error: this is no code object"));
+  CHECK_FALSE(has("out.co"));
+}
+
+TEST_CASE_METHOD(Objects, "an llvm-mc that fails or is cut short has not read the code") {
+  makeSaxpy();
+  write("mc", "#!/bin/sh\n" + GENERATE(std::string("echo 'No space left on device' >&2; exit 1"),
+                                       std::string("llvm-mc-22 \"$@\" | head -n 3; exit 1"),
+                                       std::string("exit 0")));
+  CHECK_THAT(run("chmod +x mc; rocm-asm-opt --check --llvm-mc=./mc k.co", 2).err,
+             hasText("./mc failed with status"));
+  run("llvm-objdump-22 -d k.co >k.lst; rocm-asm-opt --mcpu=gfx942 --llvm-mc=./mc --check k.lst", 1);
+  CHECK_THAT(run("rocm-asm-opt --mcpu=gfx942 --llvm-mc=./mc k.lst", 2).err, hasText("takes llvm-mc"));
+}
+
+TEST_CASE_METHOD(Objects, "an FP4 or FP6 source at the end of a register file is decoded") {
+  const auto [loaded, mfma] = GENERATE(table<std::string, std::string>({
+      {"a[252:255]", "v_mfma_f32_16x16x128_f8f6f4 a[0:3], a[252:255], v[4:7], 0 cbsz:4 blgp:4"},
+      {"v[252:255]", "v_mfma_f32_32x32x64_f8f6f4 a[0:15], a[252:255], v[250:255], 0 cbsz:4 blgp:2"},
+      {"a[252:255]",
+       "v_mfma_scale_f32_16x16x128_f8f6f4 a[0:3], v[8:15], a[250:255], 0, v2, v2 op_sel_hi:[0,0,0] blgp:3"},
+  }));
+  write("k.s", kernelWith("ds_read_b128 " + loaded + ", v0\n" + mfma, "k", "-gfx950"));
+  CHECK_THAT(run("rocm-asm-opt -O0 k.s -o k.co; rocm-asm-opt --check k.co", 1).out,
+             hasText("[wait-lds]") && !hasText("not analysed"));
+  CHECK_THAT(run("rocm-asm-opt -O0 --respell k.co", 0).out, hasText(mfma));
+}
+
+TEST_CASE_METHOD(Objects, "a source that does run past the register file stays unread") {
+  // v_mfma_f32_16x16x128_f8f6f4 with eight FP8 registers from v250 on.
+  write("k.s", ".long 0xd3ad8000, 0x020209fa\ns_endpgm\n");
+  CHECK_THAT(run("rocm-asm-opt --mcpu=gfx950 --check k.s", 0).out, hasText("not analysed"));
+}
+
+TEST_CASE_METHOD(Objects, "a name that is not ASCII keeps its descriptor and its metadata") {
+  write("k.hip", "extern \"C\" __attribute__((global)) void größe𝛼(int* p) { p[1] = p[0]; }");
+  run("clang++-22 -O2 -nogpuinc -nogpulib --offload-arch=gfx942 --cuda-device-only -S k.hip -o k.s\n"
+      "sed -i /s_waitcnt/d k.s; rocm-asm-opt -O0 k.s -o k.co; rocm-asm-opt k.co -o out.co; rocm-asm-opt -O0 "
+      "out.co -o out.s",
+      0);
+  CHECK_THAT(loaderView("out.co"), hasText("größe𝛼.kd"));
+  for (const char* file : {"k.s", "out.s"}) {
+    const Program program = parseProgram(read(file), file, {});
+    REQUIRE(program.kernels.size() == 1);
+    CHECK(program.kernels.front().descriptor.find(".amdhsa_next_free_vgpr") != nullptr);
+    CHECK(program.kernels.front().metadata.find(".vgpr_count") != nullptr);
+  }
+}
+
+TEST_CASE_METHOD(Objects, "a byte-order mark and clang 23's triple do not stop the assembler") {
+  write("plain.s", kernelWith(""));
+  write("marked.s", "\xef\xbb\xbf" + kernelWith(""));
+  write("newer.s", kernelWith("", "k", "unknown-gfx942"));
+  run("for name in plain marked newer; do rocm-asm-opt $name.s -o $name.co; cmp plain.co $name.co; done", 0);
+}
+
+TEST_CASE_METHOD(Objects, "padding before the first kernel is no code") {
+  write("padding.s", fmt::format(".text\n.p2align 6\n.fill {}, 4, 0xbf800000\n", GENERATE(16, 256)));
+  write("k.s", kernelWith("ds_read_b32 v1, v0\nv_mov_b32 v2, v1"));
+  run("for name in padding k; do llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=gfx942 -filetype=obj $name.s -o "
+      "$name.o; done\n"
+      "ld.lld-22 -shared padding.o k.o -o k.co",
+      0);
+  CHECK_THAT(run("rocm-asm-opt k.co -o out.co; rocm-asm-opt out.co --equivalent-to k.co", 0).err,
+             hasText("1 inserted, 0 removed"));
+}
+
+TEST_CASE_METHOD(Objects, "a signal during the link leaves no temporary file") {
+  write("a.s", kernelWith(""));
+  write("ld.lld", "#!/bin/sh\necho >started\nexec sleep 60\n");
+  write("llvm-mc", "#!/bin/sh\nexec llvm-mc-22 \"$@\"\n");
+  // Several inputs run in a child process.
+  const std::string inputs = GENERATE("a.s -o out/a.co", "a.co b.co --output-dir out");
+  run("chmod +x ld.lld llvm-mc; mkdir scratch out; mkfifo started; rocm-asm-opt a.s -o a.co; cp a.co b.co\n"
+      "TMPDIR=$PWD/scratch rocm-asm-opt --llvm-mc=./llvm-mc " +
+          inputs + " &\nread <started; kill $!; wait $! || test $? = 143; rmdir scratch out",
+      0);
 }
 
 }  // namespace
