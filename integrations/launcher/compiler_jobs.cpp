@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/location.h"
+#include "isa/chip.h"
 
 namespace asmopt::launcher {
 namespace {
@@ -38,6 +39,11 @@ Command takeWords(std::string_view& text, bool oneLine) {
   return words;
 }
 
+/// The first part is `amdgcn`, `amdgpu` with the chip's version, or `spirv64`.
+bool isForAmdGpu(std::string_view triple) {
+  return triple.starts_with("amdg") || triple.ends_with("-amd-amdhsa");
+}
+
 }  // namespace
 
 Command splitCommand(std::string_view text) { return takeWords(text, false); }
@@ -49,26 +55,57 @@ std::string CompilerJob::valueOf(std::string_view option) const {
   return words.end() - found > 1 ? found[1] : "";
 }
 
+std::vector<std::string> CompilerJob::valuesOf(std::string_view option) const {
+  std::vector<std::string> values;
+  for (size_t i = 1; i < words.size(); ++i)
+    if (words[i - 1] == option) values.push_back(words[i]);
+  return values;
+}
+
+Command CompilerJob::withOutput(const std::string& path) const {
+  Command command = words;
+  for (size_t i = 1; i < words.size(); ++i)
+    if (words[i - 1] == "-o") command[i] = path;
+  return command;
+}
+
+std::string CompilerJob::chip() const {
+  constexpr std::string_view kLinkerOption = "-plugin-opt=mcpu=";
+  for (const std::string& word : words)
+    if (word.starts_with(kLinkerOption)) return word.substr(kLinkerOption.size());
+  return has("-target-cpu") ? valueOf("-target-cpu") : valueOf("-triple");
+}
+
 bool CompilerJob::compilesForDevice() const {
-  return has("-cc1") && valueOf("-triple").starts_with("amdgcn") &&
+  return has("-cc1") && isForAmdGpu(valueOf("-triple")) &&
          (has("-emit-obj") || has("-emit-llvm-bc") || has("-S"));
 }
 
-bool CompilerJob::finishesDeviceCode() const {
-  // The old offload driver links each chip's code itself. The new one leaves that to clang-linker-wrapper.
-  const bool links = valueOf("-m") == "elf64_amdgpu" && has("-shared") && !has("-plugin-opt=emit-llvm");
-  return links || has("--emit-fatbin-only");
+bool CompilerJob::generatesDeviceCode() const { return compilesForDevice() && !has("-emit-llvm-bc"); }
+
+bool CompilerJob::assemblesForDevice() const { return has("-cc1as") && isForAmdGpu(valueOf("-triple")); }
+
+bool CompilerJob::linksDeviceCode() const {
+  // Only the toolchain for HIP names the machine; the one for plain amdgcn targets names the chip.
+  const bool isForDevice = valueOf("-m") == "elf64_amdgpu" || (!has("-cc1") && !findTargetId(chip()).empty());
+  return isForDevice && has("-shared") && !has("-plugin-opt=emit-llvm");
 }
 
-CompilerPlan readCompilerPlan(std::string_view listing) {
-  CompilerPlan plan;
+bool CompilerJob::wrapsDeviceLinker() const { return has("--emit-fatbin-only"); }
+
+bool CompilerJob::writesToStdout() const {
+  return valueOf("-o") == "-" || valueOf("-o") == "/dev/stdout" || has("-output=-") ||
+         has("-output=/dev/stdout");
+}
+
+std::vector<CompilerJob> readCompilerJobs(std::string_view listing) {
+  std::vector<CompilerJob> jobs;
   while (!listing.empty()) {
-    if (listing.starts_with(" \"")) plan.jobs.push_back({takeWords(listing, true)});
-    const std::string_view line = listing.substr(0, listing.find('\n'));
-    if (line.find("warning: ") != std::string_view::npos) plan.warnings.append(line).push_back('\n');
-    listing.remove_prefix(std::min(line.size() + 1, listing.size()));
+    if (listing.starts_with(" \"")) jobs.push_back({takeWords(listing, true)});
+    const std::string_view rest = listing.substr(0, listing.find('\n'));
+    listing.remove_prefix(std::min(rest.size() + 1, listing.size()));
   }
-  return plan;
+  return jobs;
 }
 
 }  // namespace asmopt::launcher

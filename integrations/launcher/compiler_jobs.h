@@ -18,18 +18,23 @@ struct CompilerJob {
   [[nodiscard]] bool has(std::string_view word) const;
   /// The word after `option`, or an empty one.
   [[nodiscard]] std::string valueOf(std::string_view option) const;
+  [[nodiscard]] std::vector<std::string> valuesOf(std::string_view option) const;
+  [[nodiscard]] Command withOutput(const std::string& path) const;
+  /// The chip that it generates code for.
+  [[nodiscard]] std::string chip() const;
 
   /// Whether it turns source into GPU code or bitcode.
   [[nodiscard]] bool compilesForDevice() const;
-  /// Whether its output is a finished code object, or a bundle of them.
-  [[nodiscard]] bool finishesDeviceCode() const;
+  /// Whether it runs the code generator, for an object or for assembly.
+  [[nodiscard]] bool generatesDeviceCode() const;
+  [[nodiscard]] bool assemblesForDevice() const;
+  /// Whether it is the linker of a code object, which generates the code of any input that is bitcode.
+  [[nodiscard]] bool linksDeviceCode() const;
+  /// Whether it is the new offload driver's job that has one source's code linked, by a driver of its own.
+  [[nodiscard]] bool wrapsDeviceLinker() const;
+  [[nodiscard]] bool writesToStdout() const;
 };
 
-struct CompilerPlan {
-  std::vector<CompilerJob> jobs;
-  std::string warnings;  // of the driver itself
-};
-
-CompilerPlan readCompilerPlan(std::string_view listing);
+std::vector<CompilerJob> readCompilerJobs(std::string_view listing);
 
 }  // namespace asmopt::launcher

@@ -2,94 +2,150 @@
 
 #include <fmt/core.h>
 
-#include <cstdio>
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <set>
+#include <utility>
 
 #include "driver/exit_status.h"
 #include "driver/files.h"
-#include "ir/location.h"
-#include "isa/object_format.h"
-#include "object/bundle.h"
-#include "object/code_object.h"
-#include "object/elf_file.h"
+#include "driver/words.h"
+#include "object/llvm_tools.h"
+#include "parsers/words/programs.h"
 
 namespace asmopt::launcher {
 namespace {
 
-class Rewriter {
- public:
-  Rewriter(const CompilerJob& job, const std::string& source, const Optimizer& optimizer,
-           const ScratchFolder& scratch)
-      : tools_(findProgram(job.words.front())), source_(source), optimizer_(optimizer), scratch_(scratch) {}
+namespace fs = std::filesystem;
 
-  int run(const std::string& path) {
-    const std::string before = readWholeFile(path);
-    std::string after = object::isBundle(before) ? optimizeBundle(before) : optimizeObject(before);
-    if (status_ == 0 && after != before) writeWholeFile(path, std::move(after));
-    return status_;
+constexpr int kFailure = static_cast<int>(ExitStatus::BadInput);
+
+bool acceptsChip(const std::string& chip, const Compilation& compilation) {
+  if (parseTargetId(chip)) return true;
+  warnOfOtherChip(chip, compilation);
+  return false;
+}
+
+/// From the compiler's `.amdgcn_target`: the chip, and then its features.
+std::string targetIdIn(std::string_view assembly) {
+  const std::string_view id =
+      findTargetId(assembly.substr(std::min(assembly.find(".amdgcn_target"), assembly.size())));
+  return std::string(id.substr(0, id.find('"')));
+}
+
+std::string nameOf(std::string_view assembly, const Compilation& compilation) {
+  return fmt::format("{}.{}.s", compilation.source(), targetIdIn(assembly));
+}
+
+/// The options are those that the driver gives the assembler under -save-temps.
+Command assemblerFor(const CompilerJob& compiler, const std::string& targetId) {
+  const std::vector<std::string_view> parts = splitWords(targetId, ':');
+  Command command{compiler.words.front(),    "-cc1as", "-filetype", "obj", "-target-cpu",
+                  std::string(parts.front())};
+  for (const char* option : {"-triple", "-mrelocation-model", "-I", "-split-dwarf-output"})
+    for (const std::string& value : compiler.valuesOf(option)) command.insert(command.end(), {option, value});
+  // One link serves every form of a chip, so only the text tells xnack and sramecc.
+  for (const std::string& feature : compiler.valuesOf("-target-feature"))
+    if (!feature.ends_with("xnack") && !feature.ends_with("sramecc"))
+      command.insert(command.end(), {"-target-feature", feature});
+  for (const std::string_view feature : std::span(parts).subspan(1))
+    command.insert(command.end(), {"-target-feature", fmt::format("{}{}", feature.back(),
+                                                                  feature.substr(0, feature.size() - 1))});
+  for (const std::string& word : compiler.words) {
+    if (word.starts_with("-dwarf-version=") || word == "-gdwarf64" ||
+        word.starts_with("--compress-debug-sections"))
+      command.push_back(word);
+    if (word.starts_with("--amdhsa-code-object-version=")) command.insert(command.end(), {"-mllvm", word});
   }
+  return command;
+}
 
- private:
-  void passOn(std::string text, FILE* stream) const {
-    for (size_t at = 0; (at = text.find(scratch_.path(), at)) != std::string::npos;)
-      text.erase(at, scratch_.path().size());
-    std::fputs(text.c_str(), stream);
-  }
+bool assemble(std::string_view assembly, const Compilation& compilation, const std::string& object) {
+  Command command = assemblerFor(compilation.compiler, targetIdIn(assembly));
+  command.insert(command.end(), {"-o", object, "-"});
+  const ProgramRun ran = runProgram(command, object::textForAssembler(assembly));
+  fmt::print(stderr, "{}", ran.err);
+  return ran.status == 0;
+}
 
-  std::string optimizeObject(const std::string& bytes) {
-    if (!object::isForSupportedChip(bytes)) return bytes;
-    const std::string name =
-        fmt::format("{}.{}.co", source_, targetIdOfElfFlags(object::readElf(bytes).flags));
-    const std::string path = scratch_.write(name, bytes);
-    Command command{optimizer_.program, path};
-    // The compiler's own LLVM knows every instruction that it emits.
-    if (const std::string llvmMc = findBeside(tools_, "llvm-mc"); !llvmMc.empty())
-      command.push_back("--llvm-mc=" + llvmMc);
-    if (!optimizer_.has("--check")) command.insert(command.end(), {"-o", path});
-    command.insert(command.end(), optimizer_.flags.begin(), optimizer_.flags.end());
-    const ProgramRun ran = runProgram(command);
-    passOn(ran.out, stdout);
-    passOn(ran.err, stderr);
-    if (ran.status == 0) return readWholeFile(path);
-    if (ran.status == static_cast<int>(ExitStatus::Found) || optimizer_.has("--werror") ||
-        optimizer_.has("--check"))
-      status_ = ran.status;
-    else
-      warn(name + " is not optimized; the compiler's code is kept");
-    return bytes;
-  }
+/// LLVM prints a few things that it does not read back, and it has the better message for bad inline
+/// assembly.
+int runAsGiven(const Command& job, const std::string& name, const Optimizer& optimizer) {
+  const int status = optimizer.giveUp(name, kFailure);
+  return status != 0 ? status : runAttached(job);
+}
 
-  std::string optimizeBundle(const std::string& bytes) {
-    const std::string bundler = findBeside(tools_, "clang-offload-bundler");
-    // The alignment is the one that clang gives to HIP's code objects.
-    Command command{bundler, "-type=o", "-bundle-align=4096", "-output=" + scratch_.path() + "bundle"};
-    if (object::isCompressedBundle(bytes)) command.emplace_back("-compress");
-    bool changed = false;
-    for (const object::BundleEntry& entry : object::readBundles(bytes)) {
-      const std::string code = optimizeObject(entry.bytes);
-      changed = changed || code != entry.bytes;
-      command.push_back("-targets=" + entry.id);
-      command.push_back("-input=" + scratch_.write(fmt::format("entry{}", command.size()), code));
-    }
-    if (!changed) return bytes;
-    if (bundler.empty()) throw InputError("there is no clang-offload-bundler beside " + tools_);
-    if (runAttached(command) != 0) throw InputError(bundler + " failed");
-    return readWholeFile(scratch_.path() + "bundle");
-  }
-
-  std::string tools_;  // a program among the compiler's
-  const std::string& source_;
-  const Optimizer& optimizer_;
-  const ScratchFolder& scratch_;
-  int status_ = 0;
-};
+bool isBitcode(const std::string& path) {
+  constexpr std::string_view kMagic = "BC\xc0\xde";
+  std::error_code ignored;
+  std::string start(kMagic.size(), '\0');
+  if (fs::is_regular_file(path, ignored)) std::ifstream(path).read(start.data(), kMagic.size());
+  return start == kMagic;
+}
 
 }  // namespace
 
-void warn(const std::string& message) { fmt::print(stderr, "rocm-asm-opt-launch: warning: {}\n", message); }
+void warnOfOtherChip(const std::string& chip, const Compilation& compilation) {
+  warn(fmt::format("the device code of {} for {} is not optimized: that target is not supported",
+                   compilation.source(), chip));
+}
 
-int optimizeOutput(const CompilerJob& job, const std::string& source, const Optimizer& optimizer,
-                   const ScratchFolder& scratch) {
-  return Rewriter(job, source, optimizer, scratch).run(job.valueOf("-o"));
+int compileThroughAssembly(const Compilation& compilation, const Optimizer& optimizer) {
+  const CompilerJob& compiler = compilation.compiler;
+  if (!acceptsChip(compiler.chip(), compilation)) return runAttached(compiler.words);
+  const ScratchFolder scratch;
+  const std::string output = scratch.path() + "device";
+  Command toAssembly = compiler.withOutput(output);
+  std::ranges::replace(toAssembly, std::string("-emit-obj"), std::string("-S"));
+  std::erase(toAssembly, "-fno-verbose-asm");  // it would drop the marks of scheduling barriers
+  if (const int status = runAttached(toAssembly); status != 0) return status;
+
+  std::string assembly = readWholeFile(output);
+  const std::string name = nameOf(assembly, compilation);
+  if (const int status = optimizer.run(assembly, name, compilation); status != 0) return status;
+  if (compiler.has("-S")) {
+    writeWholeFile(compiler.valueOf("-o"), std::move(assembly));
+  } else if (assemble(assembly, compilation, output)) {
+    writeWholeFile(compiler.valueOf("-o"), readWholeFile(output));
+  } else {
+    // A source on standard input cannot be read again.
+    return compiler.words.back() == "-" ? kFailure : runAsGiven(compiler.words, name, optimizer);
+  }
+  return 0;
+}
+
+int linkThroughAssembly(const CompilerJob& linker, const Compilation& compilation,
+                        const Optimizer& optimizer) {
+  const auto firstBitcode = std::ranges::find_if(linker.words, isBitcode);
+  if (firstBitcode == linker.words.end() || !acceptsChip(linker.chip(), compilation))
+    return runAttached(linker.words);
+  const ScratchFolder scratch;
+  Command toAssembly = linker.withOutput(scratch.path() + "device");
+  // Under ThinLTO, a module's assembly is written beside its bitcode.
+  for (size_t i = 0; i < toAssembly.size(); ++i) {
+    if (!isBitcode(toAssembly[i])) continue;
+    const std::string alias = fmt::format("{}{}.bc", scratch.path(), i);
+    fs::create_symlink(fs::absolute(std::exchange(toAssembly[i], alias)), alias);
+  }
+  // lld then links nothing, and writes assembly with its comments.
+  toAssembly.insert(toAssembly.end(), {"--lto-emit-asm", "--lto-partitions=1"});
+  if (const int status = runAttached(toAssembly); status != 0) return status;
+  std::set<fs::path> files;
+  for (const fs::path& file : fs::directory_iterator(scratch.path()))
+    if (file.extension() == ".s") files.insert(file);
+  if (files.empty()) return runAsGiven(linker.words, compilation.source(), optimizer);
+
+  Command link(linker.words.begin(), firstBitcode);
+  for (const fs::path& file : files) {
+    std::string assembly = readWholeFile(file);
+    const std::string name = nameOf(assembly, compilation);
+    if (const int status = optimizer.run(assembly, name, compilation); status != 0) return status;
+    link.push_back(withSuffix(file, ".o"));
+    if (!assemble(assembly, compilation, link.back())) return runAsGiven(linker.words, name, optimizer);
+  }
+  std::remove_copy_if(firstBitcode, linker.words.end(), std::back_inserter(link), isBitcode);
+  return runAttached(link);
 }
 
 }  // namespace asmopt::launcher

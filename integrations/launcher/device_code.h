@@ -1,25 +1,19 @@
-// Runs rocm-asm-opt on the code objects that a compiler has just made.
+// Runs the jobs that generate device code in three steps: to assembly, through rocm-asm-opt, and through the
+// compiler's own assembler. Comments and line tables are lost in an object, so they are read before that.
+// The result is the job's exit status. Each function throws InputError.
 #pragma once
 
-#include <string>
-
-#include "integrations/launcher/compiler_jobs.h"
-#include "parsers/words/programs.h"
+#include "integrations/launcher/optimizer.h"
 
 namespace asmopt::launcher {
 
-void warn(const std::string& message);
+void warnOfOtherChip(const std::string& chip, const Compilation& compilation);
 
-struct Optimizer {
-  std::string program;
-  Command flags;
+/// For a compiler that `generatesDeviceCode`.
+int compileThroughAssembly(const Compilation& compilation, const Optimizer& optimizer);
 
-  [[nodiscard]] bool has(std::string_view flag) const { return CompilerJob{flags}.has(flag); }
-};
-
-/// Replaces the output of a job that `finishesDeviceCode`. `source` names it in messages. Returns the status
-/// with which the compilation is to fail, or 0. Throws InputError.
-int optimizeOutput(const CompilerJob& job, const std::string& source, const Optimizer& optimizer,
-                   const ScratchFolder& scratch);
+/// For a job that `linksDeviceCode`.
+int linkThroughAssembly(const CompilerJob& linker, const Compilation& compilation,
+                        const Optimizer& optimizer);
 
 }  // namespace asmopt::launcher

@@ -1,16 +1,16 @@
-// Stands before a compiler. It asks clang's driver for its jobs and runs them itself, with rocm-asm-opt after
-// the one that finishes the device code. Any other command runs as it was given.
+// Stands before a compiler. It asks clang's driver for its jobs and runs them itself, with rocm-asm-opt
+// between the code generator and the assembler. Any other command runs as it was given.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 
 #include "driver/exit_status.h"
-#include "driver/files.h"
 #include "integrations/launcher/device_code.h"
-#include "ir/location.h"
+#include "integrations/launcher/linker_hook.h"
+#include "parsers/words/programs.h"
 
 namespace asmopt::launcher {
 namespace {
@@ -23,88 +23,77 @@ Compiles HIP with clang or hipcc, and runs rocm-asm-opt on the device code.
 Its options come from the variable ROCM_ASM_OPT_FLAGS.
 )";
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-std::string ownPath() { return fs::canonical("/proc/self/exe"); }
-
-Optimizer findOptimizer() {
-  Optimizer optimizer{findBeside(ownPath(), "rocm-asm-opt"), splitCommand(variable("ROCM_ASM_OPT_FLAGS"))};
-  if (optimizer.program.empty()) throw InputError("there is no rocm-asm-opt beside " + ownPath());
-  return optimizer;
-}
-
-/// A mistyped option must stop the build, unlike a kernel that cannot be optimized.
-void requireValidFlags(const Optimizer& optimizer) {
-  Command command{optimizer.program, "--version"};
-  command.insert(command.end(), optimizer.flags.begin(), optimizer.flags.end());
-  if (const ProgramRun ran = runProgram(command); ran.status != 0)
-    throw InputError("in ROCM_ASM_OPT_FLAGS: " + ran.err.substr(0, ran.err.find('\n')));
-}
-
 /// Has ccache call the launcher on a miss, and makes all that decides our result part of its key.
 int runThroughCcache(const Command& command) {
-  const Optimizer optimizer = findOptimizer();
+  const Optimizer optimizer;
   const ScratchFolder scratch;
-  std::string key = fmt::format("{}", fmt::join(optimizer.flags, "\n"));
-  for (size_t i = 0; i < optimizer.flags.size(); ++i) {
-    const std::string& flag = optimizer.flags[i];
-    if (flag.starts_with("--config=")) key += readWholeFile(flag.substr(flag.find('=') + 1));
-    if (i > 0 && optimizer.flags[i - 1] == "--config") key += readWholeFile(flag);
-  }
   const auto prepend = [](const char* name, const std::string& value, char separator) {
     const std::string old = variable(name);
     setenv(name, (old.empty() ? value : value + separator + old).c_str(), 1);
   };
-  prepend("CCACHE_EXTRAFILES", scratch.write("key", key) + ':' + optimizer.program, ':');
+  prepend("CCACHE_EXTRAFILES", scratch.write("key", optimizer.settings()) + ':' + optimizer.program(), ':');
   // ccache splits its prefix at spaces, which our own path may hold.
   fs::create_symlink(ownPath(), scratch.path() + "launch");
   prepend("CCACHE_PREFIX", scratch.path() + "launch", ' ');
   return runAttached(command);
 }
 
-/// The driver names its temporary files as it lists the jobs, so they end up in `scratch`.
-CompilerPlan askForPlan(const Command& command, const ScratchFolder& scratch) {
-  Command question{"env", "TMPDIR=" + scratch.path()};
-  question.insert(question.end(), command.begin(), command.end());
-  question.emplace_back("-###");
-  const ProgramRun ran = runProgram(question);
-  return ran.status == 0 ? readCompilerPlan(ran.err) : CompilerPlan{};
+using Jobs = std::vector<CompilerJob>;
+
+Command withWord(Command command, const char* word) {
+  command.emplace_back(word);
+  return command;
 }
 
-int runJobs(const CompilerPlan& plan, const ScratchFolder& scratch) {
-  const Optimizer optimizer = findOptimizer();
-  requireValidFlags(optimizer);
-  fmt::print(stderr, "{}", plan.warnings);
-  std::string source;
-  for (const CompilerJob& job : plan.jobs) {
-    if (job.compilesForDevice()) source = job.valueOf("-main-file-name");
-    if (const int status = runAttached(job.words); status != 0) return status;
-    if (!job.finishesDeviceCode()) continue;
-    if (const int status = optimizeOutput(job, source, optimizer, scratch); status != 0) {
-      // It may be the build's target, which would then look up to date.
-      if (const std::string output = job.valueOf("-o"); fs::is_regular_file(output)) fs::remove(output);
-      return status;
-    }
+/// The driver names its temporary files as it lists the jobs, so they end up in `scratch`.
+Jobs askForJobs(Command command, const ScratchFolder& scratch) {
+  command.insert(command.begin(), {"env", "TMPDIR=" + scratch.path()});
+  const ProgramRun ran = runProgram(withWord(std::move(command), "-###"));
+  return ran.status == 0 ? readCompilerJobs(ran.err) : Jobs{};
+}
+
+int runJob(const CompilerJob& job, Compilation& compilation, const Optimizer& optimizer) {
+  // Code for SPIR-V is finished by the runtime, and must not stand for the chips that are built beside it.
+  if (job.compilesForDevice() && !job.valueOf("-triple").starts_with("amdg")) {
+    warnOfOtherChip(job.chip(), {job});
+    return runAttached(job.words);
   }
+  if (job.compilesForDevice()) compilation.compiler = job;
+  if (compilation.compiler.words.empty()) return runAttached(job.words);
+  if (job.generatesDeviceCode()) return compileThroughAssembly(compilation, optimizer);
+  if (job.linksDeviceCode()) return linkThroughAssembly(job, compilation, optimizer);
+  if (job.wrapsDeviceLinker()) return runLinkerWrapper(job, compilation, optimizer);
+  return runAttached(job.words);
+}
+
+int runJobs(const Command& command, const Jobs& jobs, const ScratchFolder& scratch) {
+  const Optimizer optimizer;
+  setenv("TMPDIR", scratch.path().c_str(), 1);  // for what a job leaves behind if it is interrupted
+  // The driver has work of its own, which `-###` skips: its warnings, and files such as that of -MJ.
+  if (const int status = runAttached(withWord(command, "-fdriver-only")); status != 0) return status;
+  Compilation compilation{.stdoutIsTaken = std::ranges::any_of(jobs, &CompilerJob::writesToStdout)};
+  for (const CompilerJob& job : jobs)
+    if (const int status = runJob(job, compilation, optimizer); status != 0) return status;
   return 0;
 }
 
 /// The jobs that link relocatable device code read a file that the driver does not write under `-###`.
-bool isInReach(const CompilerPlan& plan) {
-  const auto job = std::ranges::find_if(plan.jobs, &CompilerJob::compilesForDevice);
-  return job != plan.jobs.end() && !job->has("-fgpu-rdc") &&
-         std::ranges::any_of(plan.jobs, &CompilerJob::finishesDeviceCode);
+bool isInReach(const Jobs& jobs) {
+  const auto compiler = std::ranges::find_if(jobs, &CompilerJob::compilesForDevice);
+  return compiler != jobs.end() && !compiler->has("-fgpu-rdc") &&
+         std::ranges::any_of(jobs, [](const CompilerJob& job) {
+           return job.generatesDeviceCode() || job.linksDeviceCode() || job.wrapsDeviceLinker();
+         });
 }
 
-void warnIfOutOfReach(const CompilerPlan& plan) {
-  const auto job = std::ranges::find_if(plan.jobs, &CompilerJob::compilesForDevice);
-  if (job == plan.jobs.end()) return;
+void warnIfOutOfReach(const Jobs& jobs) {
+  const auto job = std::ranges::find_if(
+      jobs, [](const CompilerJob& each) { return each.compilesForDevice() || each.assemblesForDevice(); });
+  if (job == jobs.end()) return;
   warn(fmt::format("the device code of {} is not optimized: {}", job->valueOf("-main-file-name"),
-                   job->has("-fgpu-rdc") ? "with -fgpu-rdc it is not made until the program is linked"
-                                         : "this command makes no finished code object"));
+                   job->assemblesForDevice() ? "it is assembly already, so run rocm-asm-opt on it"
+                   : job->has("-fgpu-rdc")   ? "with -fgpu-rdc it is not made until the program is linked"
+                                             : "this command stops at bitcode"));
 }
 
 int launch(const Command& command) {
@@ -117,9 +106,9 @@ int launch(const Command& command) {
   if (fs::path(command.front()).filename() == "ccache") return runThroughCcache(command);
   if (!CompilerJob{command}.has("-###")) {
     const ScratchFolder scratch;
-    const CompilerPlan plan = askForPlan(command, scratch);
-    if (isInReach(plan)) return runJobs(plan, scratch);
-    warnIfOutOfReach(plan);
+    const Jobs jobs = askForJobs(command, scratch);
+    if (isInReach(jobs)) return runJobs(command, jobs, scratch);
+    warnIfOutOfReach(jobs);
   }
   return runAttached(command);
 }
@@ -128,7 +117,10 @@ int launch(const Command& command) {
 }  // namespace asmopt::launcher
 
 int main(int argc, char** argv) {
+  std::signal(SIGCHLD, SIG_DFL);  // where it is ignored, a child leaves no status
   try {
+    if (argc > 0 && asmopt::launcher::isLinkerHook(argv[0]))
+      return asmopt::launcher::runAsLinker({argv, argv + argc});
     return asmopt::launcher::launch({argv + std::min(argc, 1), argv + argc});
   } catch (const std::exception& error) {
     std::fprintf(stderr, "rocm-asm-opt-launch: error: %s\n", error.what());
