@@ -80,9 +80,11 @@ void collectKernels(Draft& draft) {
     Kernel& kernel =
         program.kernels.emplace_back(Kernel{.label = index, .resources = resourcesOf(draft, label.name)});
     if (const auto declared = draft.declarations.find(label.name); declared != draft.declarations.end())
-      kernel.descriptor = std::move(declared->second.descriptor);
+      kernel.descriptor = std::exchange(declared->second.descriptor, {});
     if (auto entry = metadata.extract(label.name)) kernel.metadata = std::move(entry.mapped());
   }
+  program.hasStrayDescriptor = std::ranges::any_of(
+      draft.declarations, [](const auto& entry) { return !entry.second.descriptor.all.empty(); });
 }
 
 }  // namespace asmopt

@@ -13,7 +13,8 @@ ask_llvm(llvm_include --includedir)
 ask_llvm(llvm_lib --libdir)
 # Static, because the shared library hides the AMDGPU helpers.
 ask_llvm(llvm_libraries --link-static --libfiles amdgpuasmparser amdgpudesc amdgpuutils amdgpuinfo)
-if(NOT llvm_libraries OR NOT EXISTS ${llvm_include}/llvm/MC/MCInst.h)
+ask_llvm(llvm_code_generator --link-static --libfiles amdgpucodegen)
+if(NOT llvm_libraries OR NOT llvm_code_generator OR NOT EXISTS ${llvm_include}/llvm/MC/MCInst.h)
   return()
 endif()
 
@@ -25,11 +26,12 @@ asmopt_batch(llvm_samples)
 target_link_libraries(llvm_samples PUBLIC ${llvm_libraries} -l:libz.so.1 -l:libzstd.so.1)
 
 add_executable(generate-opcode-table EXCLUDE_FROM_ALL
-               opcode_table/generate.cpp opcode_table/forms.cpp opcode_table/aliases.cpp)
+               opcode_table/generate.cpp opcode_table/forms.cpp opcode_table/aliases.cpp
+               opcode_table/code_generator.cpp)
 target_compile_definitions(generate-opcode-table PRIVATE
                            ASM_PARSER_LIBRARY="${llvm_lib}/libLLVMAMDGPUAsmParser.a")
 asmopt_batch(generate-opcode-table)
-target_link_libraries(generate-opcode-table PRIVATE llvm_samples)
+target_link_libraries(generate-opcode-table PRIVATE llvm_samples ${llvm_code_generator} -l:libz.so.1 -l:libzstd.so.1)
 
 add_executable(check-opcode-table EXCLUDE_FROM_ALL opcode_table/check.cpp)
 target_include_directories(check-opcode-table PRIVATE ${PROJECT_SOURCE_DIR}/test)

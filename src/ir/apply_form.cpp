@@ -32,28 +32,28 @@ uint64_t constantBits(const Slot& slot, const SpelledOperand& operand) {
   return bits & (~uint64_t{0} >> (64 - (slot.packed ? 32 : width)));
 }
 
-unsigned literalBytes(const Form& form, const Slot& slot, SpelledOperand operand, Chip chip) {
-  constexpr Encodings kShort{Encoding::Sop, Encoding::E32, Encoding::VopdX, Encoding::VopdY};
-  const bool isShort = kShort.has(form.encoding);
-  const bool isVop3 = form.encoding == Encoding::E64 || form.encoding == Encoding::Vop3p;
-  const bool longForms = hasFeature(chip, Feature::LongFormLiterals);
-  if (!slot.kinds.has(OperandKind::Constant) || !(isShort || (isVop3 && longForms))) return 0;
-  if (!longForms && form.sizeBytes > 4) return 0;
+constexpr Encodings kShortEncodings{Encoding::Sop, Encoding::E32, Encoding::VopdX, Encoding::VopdY};
 
-  const bool canBeLong = hasFeature(chip, Feature::Literals64) && isShort && bitWidth(slot.type) == 64;
-  if (operand.decorations.hasAny({Decoration::Literal, Decoration::Literal64}) ||
-      operand.kind == Kind::Unresolved)
-    return canBeLong ? 8 : 4;
+bool isForcedLiteral(const SpelledOperand& operand) {
+  return operand.decorations.hasAny({Decoration::Literal, Decoration::Literal64}) ||
+         operand.kind == Kind::Unresolved;
+}
 
-  if (!isShort) operand.decorations = {};
-  const uint64_t bits = constantBits(slot, operand);
-  const bool isInline = slot.packed
-                            ? isInlineInteger(static_cast<int32_t>(bits)) ||
-                                  (!form.quirks.has(Quirk::RealsAreLiterals) && isInlineReal(bits, slot.type))
-                            : isInlineConstant(bits, slot.type);
-  if (isInline && !form.quirks.has(Quirk::OnlyLiterals)) return 0;
-  const bool fitsHalf = slot.type == ConstantType::Float64 ? (bits & UINT32_MAX) == 0 : bits <= INT32_MAX;
-  return canBeLong && !fitsHalf ? 8 : 4;
+unsigned literalBytes(const Form& form, const Slot& slot, const SpelledOperand& operand, Chip chip) {
+  if (!slot.kinds.has(OperandKind::Constant) || !hasRoomForLiteral(form, chip)) return 0;
+  const std::optional<uint64_t> bits = literalOf(form, slot, operand);
+  if (!bits) return 0;
+  const bool canBeLong = hasFeature(chip, Feature::Literals64) && kShortEncodings.has(form.encoding) &&
+                         bitWidth(slot.type) == 64;
+  const bool fitsHalf = slot.type == ConstantType::Float64 ? (*bits & UINT32_MAX) == 0 : *bits <= INT32_MAX;
+  return canBeLong && (isForcedLiteral(operand) || !fitsHalf) ? 8 : 4;
+}
+
+/// A form with a constant of its own shares it with any literal source.
+bool hasOwnLiteral(const Form& form) {
+  return form.sizeBytes > 4 && std::ranges::any_of(form.slots, [](const Slot& slot) {
+           return slot.kinds.has(OperandKind::Immediate);
+         });
 }
 
 class Filler {
@@ -85,11 +85,7 @@ class Filler {
   }
 
   void addSpelled(const SpelledOperand* leftOut) {
-    const bool skipsVcc = omitsVcc(form_, spelling_);
-    // A form with a constant of its own shares it with any literal source.
-    const bool hasOwnLiteral = form_.sizeBytes > 4 && std::ranges::any_of(form_.slots, [](const Slot& slot) {
-                                 return slot.kinds.has(OperandKind::Immediate);
-                               });
+    const bool skipsVcc = omitsVcc(form_, spelling_.operandCount);
     unsigned literal = 0;
     size_t position = 0;
     for (const Slot& slot : form_.slots) {
@@ -103,7 +99,7 @@ class Filler {
         if (&operand != leftOut)
           sign(operand.kind == Kind::Unresolved ? static_cast<uint64_t>(operand.value)
                                                 : constantBits(slot, operand));
-        if (!hasOwnLiteral) literal = std::max(literal, literalBytes(form_, slot, operand, chip_));
+        if (!hasOwnLiteral(form_)) literal = std::max(literal, literalBytes(form_, slot, operand, chip_));
       } else {
         addSpecial(slot, operand);
       }
@@ -244,8 +240,8 @@ class Filler {
     const bool bypassesCache = (modifiers_.value(Effect::Glc) | modifiers_.value(Effect::Sc1) |
                                 modifiers_.value(Effect::Scope)) != 0;
     if (bypassesCache && !out_.is(Trait::Atomic)) out_.traits.add(Trait::Coherent);
-    // The status dword is written only after a fault.
-    if (modifiers_.value(Effect::Tfe) != 0) markResultRead();
+    // The status dword is written only after a fault, and an odd number of halves leaves one as it was.
+    if ((modifiers_.value(Effect::Tfe) | modifiers_.value(Effect::HalfData)) != 0) markResultRead();
     if (modifiers_.value(Effect::Gds) != 0) {
       out_.traits.add(Trait::Gds);
       addOnce({{reg::kM0, 1}, Role::Hidden, BankField::None, true, false});
@@ -293,6 +289,26 @@ class Filler {
 };
 
 }  // namespace
+
+std::optional<uint64_t> literalOf(const Form& form, const Slot& slot, SpelledOperand operand) {
+  const bool isOwn = slot.kinds.has(OperandKind::Immediate) && !slot.plain;
+  if (!operand.isNumber() || !(isOwn || slot.kinds.has(OperandKind::Constant))) return std::nullopt;
+  const bool isForced = isOwn || isForcedLiteral(operand) || form.quirks.has(Quirk::OnlyLiterals);
+  if (!kShortEncodings.has(form.encoding)) operand.decorations = {};
+  const uint64_t bits = constantBits(slot, operand);
+  const bool isInline = slot.packed
+                            ? isInlineInteger(static_cast<int32_t>(bits)) ||
+                                  (!form.quirks.has(Quirk::RealsAreLiterals) && isInlineReal(bits, slot.type))
+                            : isInlineConstant(bits, slot.type);
+  return isInline && !isForced ? std::nullopt : std::optional(bits);
+}
+
+bool hasRoomForLiteral(const Form& form, Chip chip) {
+  if (!hasFeature(chip, Feature::LongFormLiterals))
+    return kShortEncodings.has(form.encoding) && (form.sizeBytes == 4 || hasOwnLiteral(form));
+  return kShortEncodings.has(form.encoding) || form.encoding == Encoding::E64 ||
+         form.encoding == Encoding::Vop3p;
+}
 
 void applyForm(const Form& form, const Spelling& spelling, Chip chip, const SpelledOperand* leftOut,
                Instruction& instruction) {

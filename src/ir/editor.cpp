@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "ir/constraints.h"
 #include "ir/field_store.h"
 #include "ir/source.h"
 #include "ir/spelling.h"
@@ -109,7 +110,10 @@ class Editor::Draft {
     const Instruction before = Draft(item).assemble(program);
     if (!change(draft)) return false;
     const Instruction after = draft.assemble(program);
+    const Chip chip = program.target.chip;
     if (after.fields == nullptr) return false;
+    if (const Breaches now = breachesOf(after, chip); !now.empty() && !breachesOf(before, chip).hasAll(now))
+      return false;
     // The parser may have put a label's meaning into the signature, and that part stays.
     item.signature += after.signature - before.signature;
     item.traits = after.traits;
@@ -175,7 +179,8 @@ Instruction Editor::build(std::string_view mnemonic,
 std::optional<Instruction> Editor::build(std::span<const Spelling> halves) {
   if (std::ranges::count(halves, nullptr, &Spelling::opcode) > 0) return std::nullopt;
   Instruction instruction = Draft(halves).assemble(program_);
-  if (instruction.fields == nullptr) return std::nullopt;
+  if (instruction.fields == nullptr || !breachesOf(instruction, program_.target.chip).empty())
+    return std::nullopt;
   instruction.id = newId();
   return instruction;
 }
@@ -213,7 +218,9 @@ std::optional<Instruction> Editor::renamed(const Instruction& item, std::span<co
     }
     return true;
   });
-  if (!fits || !std::ranges::equal(copy.operands(), registers, {}, &Operand::regs)) return std::nullopt;
+  if (!fits || copy.opcode != item.opcode ||
+      !std::ranges::equal(copy.operands(), registers, {}, &Operand::regs))
+    return std::nullopt;
   return copy;
 }
 

@@ -37,13 +37,15 @@ class Editor {
   /// caller sets `mode` and `banks`.
   Instruction build(std::string_view mnemonic,
                     std::initializer_list<std::variant<RegRange, int64_t>> operands);
-  /// The same from one spelling, or from the two of a dual-issue pair. Nothing if no form fits.
+  /// The same from one spelling, or from the two of a dual-issue pair. Nothing if no form fits, or if
+  /// the operands break its constraints.
   std::optional<Instruction> build(std::span<const Spelling> halves);
   /// A branch to a label, by the mnemonic.
   Instruction buildBranch(std::string_view mnemonic, uint32_t label);
   /// The item of a new label that branches go to. The name gets a number if the file has it already.
   Instruction buildLabel(std::string_view name);
-  /// A copy of `item` with other registers, one range for each of its `operands()`. Nothing if no form fits.
+  /// A copy of `item` with other registers, one range for each of its `operands()`. Nothing if its
+  /// encoding does not take them.
   std::optional<Instruction> renamed(const Instruction& item, std::span<const RegRange> registers);
   /// For a second item that comes from the same line.
   uint32_t newId() { return program_.nextId++; }
@@ -54,8 +56,8 @@ class Editor {
   uint32_t addNote(std::string note);
 
   // These change one part of an instruction, and the rest of its line stays. They return false, and change
-  // nothing, if it is pinned or no encoding has the result. `operand` counts those in the text, through both
-  // halves of a pair.
+  // nothing, if it is pinned or no encoding has the result within its constraints. `operand` counts those in
+  // the text, through both halves of a pair.
 
   /// `regs` is physical. The caller sees to it that a VGPR's bank is selected.
   [[nodiscard]] bool setRegister(uint32_t position, size_t operand, RegRange regs);

@@ -22,6 +22,7 @@ enum class Fault : uint8_t {
   Width,
   Alignment,
   Modifiers,
+  Reach,  // no error here: see ir/constraints.h
   None
 };
 
@@ -71,8 +72,7 @@ Fault faultOf(const Form& form, const Slot& slot, const SpelledOperand& operand)
       operand.decorations.hasAny({Decoration::LowHalf, Decoration::HighHalf}))
     return Fault::ShortHalf;
   if ((slot.widths >> operand.regs.count & 1U) == 0) return Fault::Width;
-  const bool mustBeEven = slot.even && operand.regs.isVector();
-  return mustBeEven && operand.regs.first % 2 != 0 ? Fault::Alignment : Fault::None;
+  return slot.mustBeEven(operand.regs) && operand.regs.first % 2 != 0 ? Fault::Alignment : Fault::None;
 }
 
 /// A buffer operation has one address register for each of `idxen` and `offen`, before its descriptor.
@@ -132,20 +132,21 @@ size_t vccSlots(const Form& form) {
 Verdict judge(const Form& form, const Spelling& spelling) {
   const bool suffixAllows = spelling.encodings.empty() || spelling.encodings.has(form.encoding);
   if (!suffixAllows || !spelling.modifiers.allow(form.encoding)) return {Fault::Encoding};
-  const bool skipsVcc = omitsVcc(form, spelling);
+  const bool skipsVcc = omitsVcc(form, spelling.operandCount);
   const bool skipsLast = spelling.operandCount + 1 == form.slots.size() && form.slots.back().optional;
   if (spelling.operandCount != form.slots.size() && !skipsVcc && !skipsLast) return {Fault::Count};
 
   size_t position = 0;
+  Fault rest = Fault::None;
   for (const Slot& slot : form.slots) {
     if (position == spelling.operandCount) break;
     if (skipsVcc && slot.kinds.has(OperandKind::Vcc)) continue;
     const Fault fault = faultOf(form, slot, spelling.operands()[position]);
     if (fault != Fault::None) return {fault, position, &slot};
-    ++position;
+    if (!slot.reaches(spelling.operands()[position++].regs)) rest = Fault::Reach;
   }
   const std::string_view conflict = modifierConflict(form, spelling);
-  return {conflict.empty() ? Fault::None : Fault::Modifiers, position, nullptr, conflict};
+  return {conflict.empty() ? rest : Fault::Modifiers, position, nullptr, conflict};
 }
 
 std::string describeKinds(const Slot& slot) {
@@ -186,15 +187,18 @@ bool fitsShortPair(const Spelling& x, const Spelling& y) {
 
 }  // namespace
 
-bool omitsVcc(const Form& form, const Spelling& spelling) {
-  return spelling.operandCount < form.slots.size() &&
-         spelling.operandCount + vccSlots(form) == form.slots.size();
+bool omitsVcc(const Form& form, size_t operandCount) {
+  return operandCount < form.slots.size() && operandCount + vccSlots(form) == form.slots.size();
 }
 
 const Form* matchForm(const Spelling& spelling) {
-  for (const Form& form : spelling.opcode->forms)
-    if (judge(form, spelling).fault == Fault::None) return &form;
-  return nullptr;
+  const Form* nearest = nullptr;
+  for (const Form& form : spelling.opcode->forms) {
+    const Fault fault = judge(form, spelling).fault;
+    if (fault == Fault::None) return &form;
+    if (fault == Fault::Reach && nearest == nullptr) nearest = &form;
+  }
+  return nearest;
 }
 
 Mismatch explainMismatch(const Spelling& spelling, Chip chip) {

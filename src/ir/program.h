@@ -81,7 +81,8 @@ struct Program {
   /// In text order. Code before the first Kernel or Function label is kernel entry code.
   std::vector<Instruction> items;
   std::vector<Label> labels;
-  std::vector<Kernel> kernels;  // functions too, in text order
+  std::vector<Kernel> kernels;      // functions too, in text order
+  bool hasStrayDescriptor = false;  // for a name that is no label, and so may stand for any
   Launch launch;
   std::vector<Exchange> exchanges;
   std::vector<SkippedCode> skipped;

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -68,7 +69,11 @@ struct Mismatch {
 Mismatch explainMismatch(const Spelling& spelling, Chip chip);
 
 /// Whether the text leaves out the vcc operands of the form, as it may.
-bool omitsVcc(const Form& form, const Spelling& spelling);
+bool omitsVcc(const Form& form, size_t operandCount);
+
+/// The bits of a number that has no inline code, and so needs a word after the instruction.
+std::optional<uint64_t> literalOf(const Form& form, const Slot& slot, SpelledOperand operand);
+bool hasRoomForLiteral(const Form& form, Chip chip);
 
 /// Adds the registers, traits and constants of `spelling` to `instruction`; once for each half of a pair.
 /// `leftOut` is an operand that does not count towards the signature, or null.

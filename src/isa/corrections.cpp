@@ -75,6 +75,8 @@ constexpr auto kTraitRows = std::to_array<TraitRow>({
     {"v_*_mixlo_*", {DstSelectLow}},
     {"ds_*_addtid_b32 v_interp_*", {M0Lds}},
     {"s_movrel* v_movrel* v_swaprel*", {Movrel}},
+    // A transposing load hands each lane what others have read, and a scale may come from the other row.
+    {"ds_*_tr* global_load_tr* v_cvt_scale_pk*", {CrossesLanes}},
 
     {"s_branch s_cbranch_* !*_fork !*_join", {Branch}},
     {"s_cbranch_* !*_fork !*_join", {Conditional}},
@@ -126,7 +128,8 @@ constexpr auto kQuirkRows = std::to_array<std::pair<std::string_view, Quirks>>({
      "v_cvt_scalef32_sr_pk_fp4_*",
      {Quirk::ResultIsPartial, Quirk::NarrowResult}},
     {"s_movreld_* s_movrelsd_* v_movreld_* v_movrelsd_*", {Quirk::FirstIsResult, Quirk::ResultIsPartial}},
-    {"v_*16 !v_pk_* !v_cvt_* !v_cmp* !v_*32_* !v_dot* !v_*mma* !v_*mfma* !v_sad_u16", {Quirk::HalfResult}},
+    // LLVM marks these only where it has halves of registers.
+    {"v_*16 !v_pk_* !v_cvt_* !v_cmp* !v_*32_* !v_dot* !v_*mma_* !v_*mfma* !v_sad_u16", {Quirk::HalfResult}},
     {"v_cvt_f16_* v_cvt_i16_* v_cvt_u16_* v_cvt_norm_* v_sat_pk* v_ashr_pk_*", {Quirk::HalfResult}},
     {"v_cvt_scalef32_*", {Quirk::ScaledConversion}},
     {"v_pk_* v_dot2_*", {Quirk::HighHalvesOn}},
@@ -203,6 +206,10 @@ void correctMatrix(Form& form, std::string_view mnemonic, Chip chip) {
     form.matrix.cycles = static_cast<uint8_t>(form.matrix.passes * kCyclesPerPass);
     if (chip <= Chip::Gfx90a) form.traits.add(Xdl);
   }
+  // LLVM has the mark on every wider MFMA but the scaled one, and its assembler holds that one to it too.
+  constexpr int kWidestInPlace = 4;
+  if (!form.traits.has(Sparse) && std::countr_zero(form.slots.front().widths) > kWidestInPlace)
+    form.traits.add(EarlyClobber);
   if (form.traits.has(Dgemm)) form.traits.remove(Xdl);
   if (!form.traits.hasAny({Xdl, Dgemm})) form.traits.add(Sgemm);
 
@@ -288,9 +295,9 @@ void correctSlots(Form& form, std::string_view mnemonic, Chip chip) {
     first.written = true;
     first.role = Role::Result;
   }
-  // gfx1250 always keeps the other half; gfx9 may do so in the 64-bit encoding.
-  const bool keepsHalf =
-      form.quirks.has(Quirk::HalfResult) && (chip == Chip::Gfx1250 || form.encoding == Encoding::E64);
+  // In SDWA the modifiers decide.
+  const bool keepsHalf = form.quirks.has(Quirk::HalfResult) && !form.quirks.has(Quirk::ZeroesHighHalf) &&
+                         form.encoding != Encoding::Sdwa;
   if (first.written && (keepsHalf || form.quirks.has(Quirk::ResultIsPartial))) first.read = true;
   if (matches("v_readlane_b32 v_writelane_b32", mnemonic)) last.role = Role::LaneSelect;
   if (matches("v_addc_* v_subb* v_*_co_ci_u32", mnemonic)) last.role = Role::CarryIn;
@@ -309,6 +316,8 @@ void correctSlots(Form& form, std::string_view mnemonic, Chip chip) {
       slot.type = ConstantType::Float64;
     const bool isHalf = slot.type == ConstantType::Float16 || slot.type == ConstantType::BrainFloat16;
     slot.packed = isHalf && matches("v_pk_* v_dot* v_cvt_pk_*8_* v_cvt_scalef32_*pk*", mnemonic);
+    // The table has a form for each mix of single registers and tuples, but not their widths.
+    if (form.traits.has(Image) && chip >= Chip::Gfx90a) slot.even = true;
     if (!slot.kinds.has(OperandKind::Immediate)) continue;
     slot.plain = !matches("*mk_f* *ak_f*", mnemonic);
     if (isShortField || (form.traits.has(Setreg) && &slot == &first)) slot.type = ConstantType::Bits16;
@@ -338,6 +347,15 @@ void applyCorrections(Form& form, std::string_view mnemonic, Chip chip) {
   correctMemory(form, mnemonic);
   correctHidden(form, mnemonic, chip);
   correctSlots(form, mnemonic, chip);
+
+  if (form.traits.hasAny({Matrix, WriteLane, PermlaneSwap})) form.traits.add(IgnoresExec);
+  // Of the DS instructions that neither load nor store, the swizzles and permutes have sources.
+  if (form.traits.hasAny({IgnoresExec, Dpp, Permlane, ReadLane}) ||
+      (form.traits.has(Ds) && !form.traits.hasAny({Load, Store})))
+    form.traits.add(CrossesLanes);
+  // LLVM 22 avoids the fault on gfx90a, and since llvm/llvm-project PR 183839 on gfx9 as a whole.
+  if (chip != Chip::Gfx1250 && matches("v_lshlrev_b64 v_lshrrev_b64 v_ashrrev_i64", mnemonic))
+    form.traits.add(FragileShift);
 }
 
 MatrixFigures figuresForFormats(const Form& form, uint32_t formatA, uint32_t formatB) {

@@ -104,7 +104,7 @@ constexpr auto kModifiers = std::to_array<ModifierInfo>({
     {"da", Flag, {Mimg}, kGfx9},
     {"r128", Flag, {Mimg, Tensor}, kAll},
     {"a16", Flag, {Mimg}, kGfx9},
-    {"d16", Flag, {Mimg}, kGfx9},
+    {"d16", Flag, {Mimg}, kGfx9, Effect::HalfData},
     {"lwe", Flag, {Mimg}, kGfx9, Effect::Tfe},
     {"done", Flag, {Export}, kGfx9},
     {"compr", Flag, {Export}, kGfx9},
@@ -253,7 +253,8 @@ std::string temporalHintName(Traits operation, uint32_t hint, uint32_t scope) {
   constexpr uint32_t kBypass = 3;  // with the system's scope, which is 3 too
   if (hint == 0) return "TH_DEFAULT";
   if (operation.has(Trait::Atomic)) return nameOf("TH_ATOMIC_", hint);
-  const std::string prefix = operation.has(Trait::Store) ? "TH_STORE_" : "TH_LOAD_";
+  const bool savesState = operation.has(Trait::SideEffect) && !operation.has(Trait::Load);  // tensor_save
+  const std::string prefix = operation.has(Trait::Store) || savesState ? "TH_STORE_" : "TH_LOAD_";
   return hint == kBypass && scope == kBypass ? prefix + "BYPASS" : nameOf(prefix, hint);
 }
 

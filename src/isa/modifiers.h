@@ -30,6 +30,7 @@ enum class Effect : uint8_t {
   TemporalHint,
   Scope,
   Tfe,
+  HalfData,  // d16 of an image
   OpSel,
   OpSelHi,
   DstSel,

@@ -86,7 +86,11 @@ Slot decodeSlot(std::string_view text, Chip chip) {
   if (takePrefix(text, "/bf16")) slot.type = ConstantType::BrainFloat16;
   takePrefix(text, "/32");
   if (takePrefix(text, "@")) slot.bank = static_cast<BankField>(std::string_view("012d").find(text[0]));
-  slot.even = text.ends_with('%');
+  if (const size_t limit = text.find('<'); limit != std::string_view::npos) {
+    text.remove_prefix(limit + 1);
+    slot.reach = static_cast<uint16_t>(takeNumber(text).value_or(0));
+  }
+  slot.even = text.find('%') != std::string_view::npos;
   slot.optional = text.ends_with('?');
   return slot;
 }
@@ -95,7 +99,8 @@ Form decodeForm(std::string_view text, Chip chip) {
   Form form;
   form.encoding = decodeEncoding(takeUntil(text, ' '));
   form.sizeBytes = static_cast<uint8_t>(takeNumber(text).value_or(0));
-  constexpr std::array<std::pair<std::string_view, Trait>, 5> kFlags{{{"load", Trait::Load},
+  constexpr std::array<std::pair<std::string_view, Trait>, 6> kFlags{{{"load", Trait::Load},
+                                                                      {"early-clobber", Trait::EarlyClobber},
                                                                       {"store", Trait::Store},
                                                                       {"trans", Trait::Trans},
                                                                       {"dgemm", Trait::Dgemm},
@@ -107,7 +112,11 @@ Form decodeForm(std::string_view text, Chip chip) {
     } else if (const bool read = takePrefix(word, "reads-"); read || takePrefix(word, "writes-")) {
       form.hidden.push_back(
           {.fixed = hiddenRegister(word, chip), .role = Role::Hidden, .read = read, .written = !read});
+    } else if (takePrefix(word, "bus-")) {
+      form.constantBus = static_cast<uint8_t>(takeNumber(word).value_or(0));
     }
+    if (word == "half-result") form.quirks.add(Quirk::HalfResult);
+    if (word == "zeroes-high") form.quirks.add(Quirk::ZeroesHighHalf);
     for (const auto& [flag, trait] : kFlags)
       if (word == flag) form.traits.add(trait);
   }

@@ -5,14 +5,21 @@
 // opcode_names.inc gives, for each run of chips, the numbers of a mnemonic's forms or the name it stands for:
 //     {"v_fmac_f32", "906-950: 12 13 14; 1250: 15 16"}
 // opcode_forms.inc gives each form's encoding, size in bytes, operands in text order, and further facts:
-//     "e32 4 inout:v1@d in:vsk1/32@0 in:v1@1 reads-exec reads-mode"
+//     "e32 4 inout:v1@d in:vsk1/32@0 in:v1@1 reads-exec reads-mode bus-1"
 // An operand is USE:KINDS WIDTHS, then details.
 //     USE     out, inout, in, addr (of a memory operation) or data (what it sends)
-//     KINDS   v VGPR, a AGPR, s scalar register, k constant, i immediate field, o `off`, c vcc only, m m0
-//     only WIDTHS  in registers; none if the modifiers decide /TYPE   how a constant is encoded
+//     KINDS   v VGPR, a AGPR, s scalar register, k constant, i immediate field, o `off`, c vcc, m m0
+//     WIDTHS  in registers; none if the modifiers decide
+//     /TYPE   how a constant is encoded
 //     @FIELD  the field of s_set_vgpr_msb that selects its bank: 0, 1, 2 or d
+//     <N      it reaches only the VGPRs below N
 //     %       a vector tuple must start at an even register
 //     ?       it may be left out
+// The facts are hidden registers, LLVM's flags, and these:
+//     early-clobber  the result shares no register with a source
+//     half-result    the result has 16 bits
+//     zeroes-high    a 16-bit result clears the other half of its register
+//     bus-N          it reads at most N scalar registers and literals
 #pragma once
 
 #include <cstdint>
@@ -62,6 +69,7 @@ struct Slot {
   OperandKinds kinds;
   uint64_t widths = ~uint64_t{0};  // bit n is set if n registers fit
   RegRange fixed;                  // the register, if there is no choice
+  uint16_t reach = reg::kAgpr0;    // its VGPRs are below this
   Role role = Role::Source;
   BankField bank = BankField::None;
   ConstantType type = ConstantType::Bits32;
@@ -71,6 +79,14 @@ struct Slot {
   bool plain = false;   // an immediate that is not a source of arithmetic
   bool even = false;
   bool optional = false;
+
+  /// Where the modifiers decide the width, a single register may stand anywhere.
+  [[nodiscard]] bool mustBeEven(RegRange regs) const {
+    return even && regs.isVector() && (regs.count > 1 || widths != ~uint64_t{0});
+  }
+  [[nodiscard]] bool reaches(RegRange regs) const {
+    return regs.file() != RegFile::Vgpr || regs.end() <= reach;
+  }
 };
 
 /// Opcode properties that matter only while an instruction is built.
@@ -78,6 +94,7 @@ enum class Quirk : uint8_t {
   ResultIsPartial,   // the destination keeps some of its bits
   FirstIsResult,     // LLVM lists the destination as a source
   HalfResult,        // a 16-bit result
+  ZeroesHighHalf,    // that result clears the rest of its register
   NarrowResult,      // a conversion into fp8, bf8 or fp4 fields
   ScaledConversion,  // v_cvt_scalef32_*
   HighHalvesOn,      // op_sel_hi is all ones unless written
@@ -103,8 +120,9 @@ struct MatrixFigures {
 struct Form {
   const OpcodeInfo* opcode = nullptr;
   Encoding encoding = Encoding::Sop;
-  uint8_t sizeBytes = 0;  // without a literal
-  uint8_t dwords = 0;     // of a memory operation whose operands do not show it
+  uint8_t sizeBytes = 0;    // without a literal
+  uint8_t dwords = 0;       // of a memory operation whose operands do not show it
+  uint8_t constantBus = 0;  // scalar registers and literals that a VALU instruction may read
   MaskLogic maskLogic = MaskLogic::None;
   Traits traits;
   Quirks quirks;

@@ -164,10 +164,10 @@ constexpr auto kRules = std::to_array<Rule>({
     {"vccz-stale", kGfx9, Agreed,
      "After a write of only vcc_lo or vcc_hi, s_mov_b64 vcc, vcc must refresh vccz before a branch tests it.",
      kLlvm},
-    {"shift64-highreg", kGfx90a, Fact,
-     "A 64-bit shift misbehaves with its amount in certain VGPRs. It matters only to tools that rename "
-     "registers, and this one does not.",
-     kLlvm},
+    {"shift64-highreg", kGfx9, Fact,
+     "A 64-bit shift misreads an amount that is in the last VGPR which the wave owns. No pass puts one "
+     "there.",
+     "LLVM 22; llvm/llvm-project PR 183839"},
     {"mfma-read", kFrom90a, Agreed,
      "A VALU may read an MFMA result after 4 to 20 wait states, by kind and passes.", kLlvmAndGuide},
     {"mfma-mem", kFrom90a, Agreed,

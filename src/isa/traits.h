@@ -79,6 +79,12 @@ enum class Trait : uint8_t {
   ReadsZeroFlag,     // has src_vccz or src_execz as a source; the operand is then vcc or exec
   ReadsScratchBase,  // reads src_flat_scratch_base_lo or _hi, or the matching hwreg; see `Role::ScratchBase`
 
+  // Lanes and registers.
+  CrossesLanes,  // sees or changes lanes that are not its own, or that exec lacks
+  IgnoresExec,   // writes lanes that exec lacks
+  EarlyClobber,  // its result shares no register with a source, but for a C that is all of it
+  FragileShift,  // a 64-bit shift on a chip with rule shift64-highreg
+
   // Users of m0 with a hazard of their own.
   M0Lds,   // ds_*_addtid_b32, v_interp_*, src_lds_direct
   Movrel,  // s_movrel*, v_movrel*, v_swaprel*: the registers in the text are only bases

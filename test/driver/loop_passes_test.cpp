@@ -193,6 +193,58 @@ TEST_CASE_METHOD(Loops, "registers grow within the occupancy, and the descriptor
   CHECK(declared(1024, "-O3 --waves-per-simd=2") > 64);
 }
 
+TEST_CASE_METHOD(Loops, "a kernel keeps its registers if another descriptor leads into it") {
+  const auto [before, descriptor, isShared] = GENERATE(table<std::string, std::string, bool>({
+      {"other:\ns_branch k\n", "other", true},
+      {"other:\ns_mov_b32 s2, 0\n", "other", true},
+      {"other:\n.p2align 8\n", "other", true},
+      {"other:\n", "other", true},
+      {".set other, k\n", "other", true},
+      {"other:\ns_endpgm\ns_nop 0\n.p2align 8\n", "other", false},
+      {".p2align 8\n", "", false},
+  }));
+  INFO(before);
+  std::string text = kernelAround(loopOf(kOneRegister));
+  text.insert(text.find("k:\n"), before);
+  if (!descriptor.empty())
+    text += std::regex_replace(text.substr(text.find(".amdhsa_kernel")), std::regex(" k\n"),
+                               " " + descriptor + "\n");
+  CHECK((countOf(optimized(text, "-O3"), "was v") == 0) == isShared);
+}
+
+TEST_CASE_METHOD(Loops, "registers grow only so far that the largest workgroup still fits") {
+  std::string reads;
+  for (int index = 0; index < 8; ++index) reads += kOneRegister;
+  std::string stores = "global_store_dwordx2 v1, v[6:7], s[4:5]\nglobal_store_dwordx2 v1, v[4:5], s[4:5]\n";
+  for (int first = 4; first < 116; first += 4)
+    stores += fmt::format("global_store_dwordx4 v1, a[{}:{}], s[4:5]\n", first, first + 3);
+  const std::string text = kernelAround(loopOf(reads) + stores, 128);
+  // Without metadata there may be 1,024 threads: four waves on each SIMD.
+  CHECK_THAT(optimized(text, "-O3"), hasText("free_vgpr 128\n"));
+  CHECK_THAT(optimized(text, "-O3 --waves-per-simd=1"), hasText("free_vgpr 128\n"));
+  CHECK_THAT(
+      run("sed 's/free_vgpr 128/free_vgpr 136/' sound.s >more.s; rocm-asm-opt --equivalent-to sound.s more.s",
+          1)
+          .out,
+      hasText("no longer fits"));
+  write("k.s", text);
+  CHECK_THAT(run("rocm-asm-opt -O3 --workgroup-size=256 k.s", 0).out, !hasText("free_vgpr 128\n"));
+}
+
+TEST_CASE_METHOD(Loops, "a loop leaves in flight what the input's leaves on a counter that it does not use") {
+  const auto [wait, expected] =
+      GENERATE(table<std::string, std::string>({{"", ""}, {"s_waitcnt vmcnt(1)\n", "vmcnt(1)"}}));
+  const std::string result =
+      optimized(kernelAround("global_store_dword v1, v1, s[4:5]\nglobal_load_dwordx4 v[8:11], v1, s[4:5]\n" +
+                             loopOf(wait + kOneRegister)),
+                "--passes=reassign-registers");
+  CHECK_THAT(result, hasText("was v"));
+  std::smatch found;
+  const std::string upToLoop = result.substr(0, result.find(" .Lloop\n"));
+  std::regex_search(upToLoop, found, std::regex(R"(vmcnt\(\d+\))"));
+  CHECK(found.str() == expected);
+}
+
 TEST_CASE_METHOD(Loops, "a loop that is left alone gets a remark with the reason") {
   write("k.s", kernelAround(loopOf("flat_load_dwordx2 v[2:3], v[4:5]\n" + kMfma)));
   CHECK_THAT(run("rocm-asm-opt -O3 --remarks k.s -o out.s", 0).err,

@@ -115,6 +115,13 @@ TEST_CASE("a modifier is changed, added where the assembler wants it, or removed
         "ds_read_b32 v1, v0 offset:12\n");
 }
 
+TEST_CASE("an edit may keep a breach of a constraint, but not add one") {
+  const auto toSgpr = [](Editor& e) { return e.setRegister(0, 2, sgpr(1)); };
+  CHECK(edited("v_fma_f32 v0, s1, v1, v2\n", toSgpr) == "v_fma_f32 v0, s1, s1, v2\n");
+  CHECK(edited("v_fma_f32 v0, s0, v1, v2\n", toSgpr) == "refused");
+  CHECK(edited("v_fma_f32 v0, s0, s2, v2\n", toSgpr) == "v_fma_f32 v0, s0, s1, v2\n");
+}
+
 TEST_CASE("an edit that no encoding has is refused") {
   const std::string line = "ds_read_b64 v[2:3], v0\n";
   CHECK(edited(line, [](Editor& e) { return e.setRegister(0, 0, vgpr(3, 2)); }) == "refused");

@@ -2,6 +2,7 @@
 // cover what LLVM does not know: roles, traits, figures, corrections and messages.
 #include <fmt/format.h>
 
+#include "ir/constraints.h"
 #include "ir/editor.h"
 #include "ir/field_store.h"
 #include "ir/instruction_text.h"
@@ -54,6 +55,30 @@ bool isSame(std::string_view left, std::string_view right, Chip chip = Gfx950) {
   const Instruction b = parse(right, chip);
   return a.isInstruction() && a.opcode == b.opcode && a.signature == b.signature && a.traits == b.traits &&
          std::ranges::equal(a.operands(), b.operands());
+}
+
+TEST_CASE("a line breaks a constraint exactly where its near miss does not") {
+  const auto check = [](Breach breach, Chip chip, std::string_view broken, std::string_view sound) {
+    INFO(broken);
+    CHECK(breachesOf(parse(broken, chip), chip) == Breaches{breach});
+    CHECK(breachesOf(parse(sound, chip), chip).empty());
+  };
+  check(Breach::Reach, Gfx1250, "v_cvt_f32_f16_e32 v0, v128", "v_cvt_f32_f16_e32 v128, v127");
+  check(Breach::Reach, Gfx1250, "v_fmaak_f16 v128, v0, v1, 1.5", "v_add_f16 v128, v0, v1");
+  check(Breach::Overlap, Gfx942, "v_qsad_pk_u16_u8 v[0:1], v[2:3], v1, v[4:5]",
+        "v_qsad_pk_u16_u8 v[0:1], v[2:3], v2, v[4:5]");
+  check(Breach::Overlap, Gfx1250, "v_cvt_scalef32_pk8_fp4_f32 v0, v[8:15], v0",
+        "v_cvt_scalef32_pk8_fp4_f32 v0, v[8:15], v1");
+  check(Breach::Overlap, Gfx942, "v_mfma_f32_32x32x8_f16 a[0:15], v[0:1], v[2:3], a[8:23]",
+        "v_mfma_f32_32x32x8_f16 a[0:15], v[0:1], v[2:3], a[0:15]");
+  check(Breach::ConstantBus, Gfx942, "v_fma_f32 v0, v0, s0, s1", "v_fma_f32 v0, v0, s0, s0");
+  check(Breach::ConstantBus, Gfx942, "v_cndmask_b32 v0, s0, v1, vcc", "v_cndmask_b32 v0, 1, v1, vcc");
+  check(Breach::ConstantBus, Gfx1250, "v_fma_f32 v0, s2, s0, 0x1234", "v_fma_f32 v0, v0, s0, 0x1234");
+  check(Breach::ConstantBus, Gfx1250, "v_lshlrev_b64 v[0:1], s0, s[2:3]", "v_lshlrev_b64 v[0:1], s0, v[2:3]");
+  check(Breach::Literal, Gfx942, "v_fma_f32 v0, v0, v1, 0x1234", "v_fma_f32 v0, v0, v1, 1.0");
+  check(Breach::PairBanks, Gfx1250, "v_dual_mul_f32 v0, v2, v3 :: v_dual_add_f32 v1, v6, v4",
+        "v_dual_mul_f32 v0, v2, v3 :: v_dual_add_f32 v1, v2, v4");
+  CHECK(parse("v_add_f16 v128, v0, v1", Gfx1250).sizeBytes == 8);
 }
 
 TEST_CASE("every mnemonic decodes to forms with exactly one unit") {
@@ -153,6 +178,11 @@ TEST_CASE("a destination that keeps some of its bits is read") {
     CHECK(keeps(text));
     CHECK(parse(text).operands()[0].written);
   }
+  CHECK(keeps("v_madak_f16 v0, v1, v2, 0x3c00"));
+  CHECK(keeps("v_madmk_f16 v0, v1, 0x3c00, v2"));
+  CHECK(keeps("image_load v0, v1, s[0:7] dmask:1 d16", Gfx906));
+  CHECK(keeps("v_minimummaximum_f16 v0, v1, v2, v3", Gfx1250));
+  CHECK_FALSE(keeps("v_mad_legacy_f16 v0, v1, v2, v3"));
   CHECK(keeps("v_cvt_f16_f32 v0, v1", Gfx1250));
   CHECK_FALSE(keeps("v_cvt_f16_f32 v0, v1"));
   CHECK_FALSE(keeps("v_mov_b32 v0, v1 dst_sel:BYTE_0 dst_unused:UNUSED_PAD"));
@@ -175,7 +205,7 @@ TEST_CASE("memory operations have roles, directions and sizes") {
   };
   check("ds_read2_b64 v[0:3], v4", Gfx950, 4, {Ds, Load});
   check("ds_add_u32 v0, v1 gds", Gfx908, 1, {Ds, Load, Store, Atomic, Indivisible, Gds});
-  check("ds_bpermute_b32 v0, v1, v2", Gfx950, 1, {Ds});
+  check("ds_bpermute_b32 v0, v1, v2", Gfx950, 1, {Ds, CrossesLanes});
   check("buffer_load_dwordx4 v1, s[4:7], 0 offen lds", Gfx950, 4, {Vmem, Buffer, Load, LdsFill});
   check("global_load_dword v[0:1], off lds", Gfx90a, 1, {Vmem, Load, LdsFill});
   check("buffer_store_dwordx3 v[0:2], off, s[4:7], s0 sc1", Gfx950, 3,
@@ -310,6 +340,7 @@ TEST_CASE("a bad instruction is refused with its cause") {
   refuses("global_load_dword v0, v[2:3], off glc", "no modifier `glc` on gfx950");
   refuses("buffer_load_dword v0, v1, s[0:3], 0", "idxen and offen");
   refuses("v_mov_b32_dpp v0, v1", "lane control");
+  refuses("v_cmp_eq_f64_e32 vcc, v[0:1], v[3:4]", "even");
   refuses("v_mfma_f32_16x16x128_f8f6f4 a[0:3], v[0:3], v[8:15], 0", "formats");
   refuses("s_waitcnt vmcnt(64)", "vmcnt must be from 0 to 63");
   refuses("s_waitcnt dscnt(0)", "no field `dscnt`");

@@ -9,6 +9,7 @@
 
 #include "parsers/parser.h"
 #include "support/files.h"
+#include "trust/assembly_batch.h"
 #include "trust/loop_generator.h"
 #include "trust/mutator.h"
 #include "trust/trial.h"
@@ -22,6 +23,7 @@ constexpr std::string_view kUsage = R"(usage:
   trust_campaign programs FIRST COUNT [FOLDER]  try COUNT seeds; shrink and print each kind of failure
   trust_campaign loop SEED                      print a generated loop
   trust_campaign loops FIRST COUNT              try COUNT of those with the passes of -O3
+  trust_campaign assemble FIRST COUNT           only run -O3 on those, and llvm-mc on the results
   trust_campaign mutants COUNT FOLDER FILE...   validate COUNT faulty edits of the files
   trust_campaign rewritten COUNT FOLDER FILE... validate COUNT faulty edits of what -O3 makes of the files
   trust_campaign swaps COUNT FOLDER FILE...     validate COUNT swaps of independent neighbours
@@ -56,9 +58,39 @@ class PairFolder {
   std::ofstream list_;
 };
 
+/// Returns how many there are.
+size_t printRefusals(AssemblyBatch& batch) {
+  const std::vector<std::string> refusals = batch.finish();
+  for (const std::string& refusal : refusals) fmt::print("{}\n", refusal);
+  return refusals.size();
+}
+
+int assembleLoops(uint64_t first, uint64_t count) {
+  const Plan plan = planFor(setupNamed("O3"));
+  AssemblyBatch batch;
+  size_t failed = 0;
+  size_t rewritten = 0;
+  for (uint64_t seed = first; seed < first + count; ++seed) {
+    if (seed > first && seed % kProgressEvery == 0) fmt::print(stderr, "at seed {}\n", seed);
+    const Sample sample = generateLoop(seed);
+    JobResult result = runOnText(plan, sample.text);
+    rewritten += result.changedRegisters ? 1 : 0;
+    if (result.status == ExitStatus::Done) {
+      batch.add(seed, {sample.chip, std::move(result.assembly)});
+    } else {
+      fmt::print("seed {}: the run exits {}\n", seed, static_cast<int>(result.status));
+      ++failed;
+    }
+  }
+  failed += printRefusals(batch);
+  fmt::print("{} loops, {} with other registers or trips, {} failed\n", count, rewritten, failed);
+  return failed == 0 ? 0 : 1;
+}
+
 int tryPrograms(bool loops, uint64_t first, uint64_t count, std::optional<PairFolder> pairs) {
   std::map<std::string, int> failures;
   std::map<std::string_view, std::pair<int, int>> runs;  // all, and those that moved code
+  AssemblyBatch batch;
   for (uint64_t seed = first; seed < first + count; ++seed) {
     if (seed > first && seed % kProgressEvery == 0) fmt::print(stderr, "at seed {}\n", seed);
     const Sample sample = loops ? generateLoop(seed) : generateSample(seed);
@@ -67,6 +99,7 @@ int tryPrograms(bool loops, uint64_t first, uint64_t count, std::optional<PairFo
       const Trial trial = tryOut(sample, setup, seed % kSecondRunEvery == 0);
       ++runs[setup.name].first;
       if (!trial.failure) {
+        if (loops) batch.add(seed, {sample.chip, trial.output});
         runs[setup.name].second +=
             trial.rewroteLoop || (!loops && isReordered(sample.chip, sample.text, trial.output)) ? 1 : 0;
         // The schedulers take turns.
@@ -85,6 +118,7 @@ int tryPrograms(bool loops, uint64_t first, uint64_t count, std::optional<PairFo
       std::fflush(stdout);
     }
   }
+  if (const size_t refused = printRefusals(batch)) failures["llvm-mc refuses it"] = static_cast<int>(refused);
   for (const auto& [name, tally] : runs)
     fmt::print("{}: {} runs, {} moved code\n", name, tally.first, tally.second);
   for (const auto& [kind, times] : failures) fmt::print("FAILED {} times: {}\n", times, kind);
@@ -137,6 +171,8 @@ int runCampaign(const std::vector<std::string>& words) {
   if ((verb == "programs" || verb == "loops") && (words.size() == 3 || words.size() == 4))
     return tryPrograms(verb == "loops", std::stoull(words[1]), std::stoull(words[2]),
                        words.size() == 4 ? std::optional<PairFolder>(words[3]) : std::nullopt);
+  if (verb == "assemble" && words.size() == 3)
+    return assembleLoops(std::stoull(words[1]), std::stoull(words[2]));
   if ((verb == "mutants" || verb == "rewritten" || verb == "swaps") && words.size() >= 4) {
     static constexpr auto kAll = allOf<Mutation>();
     const auto mutations = verb == "swaps" ? std::span(kAll).last(1) : std::span(kAll).first(kAll.size() - 1);

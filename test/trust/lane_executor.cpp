@@ -40,13 +40,15 @@ uint64_t hashOf(std::string_view word) { return std::hash<std::string_view>()(wo
 
 class LaneWave {
  public:
-  LaneWave(const LaneListing& listing, int trips) : listing_(listing), cells_(kCells), loading_(kCells) {
+  /// With an odd number of trips, the wave starts without its last lane.
+  LaneWave(const LaneListing& listing, int trips)
+      : listing_(listing), cells_(kCells), loading_(kCells), launched_(kAllLanes >> trips % 2) {
     for (size_t cell = 0; cell < kCells; ++cell)
       for (size_t lane = 0; lane < kLanes; ++lane)
         cells_[cell].at(lane) = mix(mix(cell, cell < kSgprs ? lane : 0), trips) & UINT32_MAX;
     cells_[kSgprs].fill(trips);
     cells_[kSgprs + 1].fill(2);
-    cells_[kSgprs + kLaneExec].fill(kAllLanes);
+    cells_[kSgprs + kLaneExec].fill(launched_);
     if (listing.descriptor.empty()) return;
     sgprs_ = listing.descriptor.at(".amdhsa_next_free_sgpr");
     vgprs_ = agprs_ = listing.descriptor.at(".amdhsa_next_free_vgpr");
@@ -186,12 +188,16 @@ class LaneWave {
     const int width = now_->operands.front().count;
     if (now_->has("v_pk_")) return runPacked();
     if (now_->has("mfma") || now_->has("wmma")) {
-      const uint64_t product = mix(digest(1, 0, kAllLanes), digest(2, 1, kAllLanes));
+      const uint64_t product = mix(digest(1, 0, launched_), digest(2, 1, launched_));
       for (int word = 0; word < width; ++word) write(word, stirred(product, read(3, word, 2)), kAllLanes);
     } else if (now_->has("dpp")) {
-      write(0, stirred(digest(1, 0, kAllLanes), read(0, 0, 3)), exec());
+      write(0, stirred(digest(1, 0, launched_), read(0, 0, 3)), exec());
     } else if (now_->has("readfirstlane")) {
       writeScalar(read(1, 0, 0).at(static_cast<size_t>(std::countr_zero(exec())) % kLanes));
+    } else if (now_->has("readlane")) {
+      writeScalar(read(1, 0, 0).at(scalar(2)));
+    } else if (now_->has("writelane")) {
+      write(0, read(1, 0, 0), uint64_t{1} << scalar(2));
     } else if (now_->has("cmp")) {
       writeScalar(mix(digest(1, 0, exec()), digest(2, 1, exec())) & exec());
     } else if (now_->has("mov") || now_->has("accvgpr")) {
@@ -204,11 +210,18 @@ class LaneWave {
         if (read(2, 0, 1).at(lane) == read(3, 0, 2).at(lane)) value.at(lane) = read(3, 0, 2).at(lane);
       write(0, value, exec());
     } else {
-      Lanes value = now_->has("fmac") ? read(0, 0, 3) : Lanes{};
-      for (int source = 0; source + 1 < std::ssize(now_->operands); ++source)
-        value = stirred(hashOf(now_->name.substr(2, 3)), value, read(source + 1, 0, source));
-      write(0, value, exec());
+      runArithmetic();
     }
+  }
+
+  void runArithmetic() {
+    // The 16-bit results that are generated all keep the other half.
+    const bool readsResult = now_->has("fmac") || (now_->has("f16") && !now_->has("cvt"));
+    Lanes value = readsResult ? read(0, 0, 3) : Lanes{};
+    for (int source = 0; source + 1 < std::ssize(now_->operands); ++source)
+      for (int word = 0; word < now_->operands.at(source + 1).count; ++word)
+        value = stirred(hashOf(now_->name.substr(2, 3)), value, read(source + 1, word, source));
+    for (int word = 0; word < now_->operands.front().count; ++word) write(word, plus(value, word), exec());
   }
 
   void start(Deed deed, uint64_t what, const std::string& counter, bool inOrder, std::vector<int> results) {
@@ -302,6 +315,7 @@ class LaneWave {
   const LaneStatement* now_ = nullptr;
   std::vector<Lanes> cells_;
   std::vector<int> loading_;
+  uint64_t launched_;  // the other lanes hold nothing but what v_writelane puts there
   std::vector<std::pair<int, Lanes>> writes_;
   std::map<int, Lanes> scratch_;
   std::map<std::string, std::vector<Flight>> queues_;

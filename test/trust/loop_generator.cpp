@@ -12,6 +12,8 @@ namespace {
 // s0 counts the trips, s1 those of an outer loop. s[4:7] is a pointer or a descriptor, s8 to s15 hold data,
 // and s16 to s19 saved masks. v0 to v3 are addresses, and the data follows them.
 constexpr int kFirstData = 4;
+constexpr int kHighVgpr = 130;  // beyond the reach of a 16-bit operand in a short encoding
+constexpr int kKeptLanes = 4;
 
 class LoopGenerator {
  public:
@@ -27,13 +29,16 @@ class LoopGenerator {
         hasSpans_(!underMask_ && random_.percent(35)),
         hasStores_(random_.percent(25)),
         hasBanks_(isNew_ && random_.percent(40)),
-        breaks_(random_.percent(25)) {}
+        breaks_(random_.percent(25)),
+        hasConstraints_(random_.percent(40)),
+        keepsLanes_(random_.percent(12)) {}
 
   Sample run() {
     text_ = fmt::format(".amdgcn_target \"amdgcn-amd-amdhsa--{}\"\n.text\n.globl k\n.type k,@function\nk:\n",
                         chipName(chip_));
     if (isNew_ && random_.percent(25)) add("s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 0, 2), 2");
     add("global_load_{} v[0:3], v0, s[4:5]", wide());
+    for (int lane = 0; keepsLanes_ && lane < kKeptLanes; ++lane) addLaneMove(true, lane);
     for (int count = random_.below(4); count > 0; --count) addWork(true);
     for (int slot = 0; spills_ && slot < 4; ++slot)
       add("scratch_store_{} off, {}, off offset:{}", word(), vgpr(), 4 * slot);
@@ -145,6 +150,44 @@ class LoopGenerator {
     emit(random_.pick(kPatterns));
   }
 
+  /// The VGPR after the data holds scalars, as a compiler spills them.
+  void addLaneMove(bool writes, int lane) {
+    emit(fmt::format(fmt::runtime(writes ? "v_writelane_b32 v{}, %s, {}" : "v_readlane_b32 %s, v{}, {}"),
+                     end_, lane));
+  }
+
+  /// Mostly beside a copy that must stay, or with operands that must not be split or paired.
+  void addConstrained() {
+    const int choice = random_.below(5);
+    if (choice == 0) {
+      const int sum = kFirstData + 2 * random_.below(2);
+      const int result = kFirstData + 4 + 2 * random_.below(2);
+      add("v_mqsad_pk_u16_u8 v[{}:{}], v[0:1], v2, v[{}:{}]", result, result + 1, sum, sum + 1);
+      return add("v_mov_b32 v{}, v{}\nv_mov_b32 v{}, v{}", sum, result, sum + 1, result + 1);
+    }
+    const std::string copy = vgpr();
+    if (choice == 1) {
+      // Without a copy the amount would be in the last VGPR.
+      add("v_mov_b32 v{}, v{}", kFirstData, end_ - 1);
+      return emit(fmt::format("v_lshlrev_b64 %v2, v{}, %v2", kFirstData));
+    }
+    if (choice == 2 && isNew_) {
+      add("v_mov_b32 {}, v{}", copy, kHighVgpr);
+      emit(fmt::format(
+          fmt::runtime(random_.pick(std::array{"v_cvt_f32_f16_e32 %v1, {}", "v_cvt_f32_f16 %v1, {}",
+                                               "v_fmaak_f16 %v1, {}, %v1, 0x3c01"})),
+          copy));
+      return emit(fmt::format("v_xor_b32 v{0}, %v1, v{0}", kHighVgpr));
+    }
+    if (choice == 3 && isUnified_)
+      return emit(random_.percent(50)
+                      ? "v_pk_fma_f32 %v2, %v2, s[8:9], s[8:9] op_sel:[0,0,1] op_sel_hi:[1,0,1]"
+                      : "v_pk_mul_f32 %v2, %v2, s[10:11]");
+    if (choice == 3 && isNew_) return emit("v_fma_f32 %v1, %s, %v1, %s\nv_mul_f32 %v1, %s, %v1");
+    emit(fmt::format("v_add_f32 {0}, %v1, %v1\n{1} {0}, %v1, %v1, {2}", copy,
+                     isNew_ ? "v_minimummaximum_f16" : "v_madak_f16", isNew_ ? "%v1" : "0x3c01"));
+  }
+
   void addAccess() {
     const std::string read = isNew_ ? "load" : "read";
     const int choice = random_.below(12);
@@ -191,6 +234,11 @@ class LoopGenerator {
     if (random_.percent(2))
       emit(fmt::format(";;#ASMSTART\n{} %v1, %v1\n;;#ASMEND",
                        random_.percent(50) ? "v_mov_b32" : "v_exp_f32"));
+    if (hasConstraints_ && random_.percent(20)) addConstrained();
+    if (keepsLanes_ && crossesLanes && !isBanked && random_.percent(20)) {
+      const bool writes = random_.percent(40);
+      addLaneMove(writes, random_.below(kKeptLanes));
+    }
     if (choice < 4 && crossesLanes && chip_ != Chip::Gfx906 && !isBanked)
       addMatrix();
     else if (choice < 7)
@@ -304,6 +352,7 @@ class LoopGenerator {
   }
 
   void addResults() {
+    if (keepsLanes_) addLaneMove(false, kKeptLanes - 1);
     emit("v_xor_b32 %v1, %s, %v1");
     if (spills_) emit(fmt::format("scratch_load_{} %v1, off, off offset:4", word()));
     if (chip_ == Chip::Gfx908) emit("v_accvgpr_read_b32 %v1, %a1");
@@ -315,10 +364,12 @@ class LoopGenerator {
   }
 
   void addDescriptor() {
-    const int needed = isUnified_ ? 2 * end_ : hasBanks_ ? 256 + end_ : end_;
+    const int vgprs = isNew_ && hasConstraints_ ? kHighVgpr + 1 : keepsLanes_ ? end_ + 4 : end_;
+    const int needed = isUnified_ ? vgprs + end_ : hasBanks_ ? 256 + vgprs : vgprs;
     add(".rodata\n.p2align 6\n.amdhsa_kernel k\n.amdhsa_next_free_vgpr {}\n.amdhsa_next_free_sgpr 20",
         needed + 40 * random_.below(3));
-    if (isUnified_) add(".amdhsa_accum_offset {}", end_);
+    if (isUnified_) add(".amdhsa_accum_offset {}", vgprs);
+    if (random_.percent(20)) add(".amdhsa_group_segment_fixed_size 65536");
     if (isNew_) add(".amdhsa_wavefront_size32 1");
     add(".end_amdhsa_kernel");
   }
@@ -334,6 +385,8 @@ class LoopGenerator {
   bool hasStores_;
   bool hasBanks_;
   bool breaks_;
+  bool hasConstraints_;
+  bool keepsLanes_;
   int labels_ = 0;
   std::string text_;
 };

@@ -3,6 +3,7 @@
 #include "parsers/parser.h"
 #include "support/catch.h"
 #include "support/files.h"
+#include "trust/assembly_batch.h"
 #include "trust/lane_executor.h"
 #include "trust/loop_generator.h"
 #include "trust/mutator.h"
@@ -27,6 +28,49 @@ TEST_CASE("Generated loops survive the loop passes, together and alone") {
   CHECK(rewritten > kSeeds / 2);
 }
 
+TEST_CASE("What -O3 makes of generated loops assembles") {
+  const Plan plan = planFor(setupNamed("O3"));
+  AssemblyBatch batch;
+  int rewritten = 0;
+  for (uint64_t seed = 2000; seed < 2100; ++seed) {
+    const Sample sample = generateLoop(seed);
+    const JobResult result = runOnText(plan, sample.text);
+    INFO("seed " << seed);
+    CHECK(result.status == ExitStatus::Done);
+    batch.add(seed, {sample.chip, result.assembly});
+    rewritten += result.changedRegisters ? 1 : 0;
+  }
+  CHECK(batch.finish() == std::vector<std::string>());
+  CHECK(rewritten > 50);
+
+  batch.add(1, generateLoop(1));
+  batch.add(2, {Chip::Gfx942, "v_fma_f32 v0, v0, s0, s1\n"});
+  const std::vector<std::string> refusals = batch.finish();
+  REQUIRE(refusals.size() == 1);
+  CHECK_THAT(refusals.front(), hasText("seed 2") && hasText("constant bus"));
+}
+
+// Beside each NAME.s stands NAME.wrong.s, which release 0.1.0 made of it. Its first line names the rule.
+TEST_CASE("The validator rejects what -O3 once got wrong, and accepts what it makes now") {
+  const std::vector<std::string> files = filesIn(testData("miscompiled-loops"), ".wrong.s");
+  REQUIRE(!files.empty());
+  const Plan plan = planFor({.arguments = {"-O3"}});
+  for (const std::string& file : files) {
+    INFO(file);
+    const std::string input = fileText(file.substr(0, file.rfind(".wrong")) + ".s");
+    const std::string wrong = fileText(file);
+    const Program original = parseLoop(input);
+    const std::vector<Finding> findings = validateValues(original, parseLoop(wrong), {}, false);
+    REQUIRE(!findings.empty());
+    CHECK(wrong.starts_with("// rejected by " + findings.front().rule + "\n"));
+    CHECK(!validateAnyChange(original, parseLoop(wrong), {}).empty());
+
+    const JobResult result = runOnText(plan, input);
+    REQUIRE(result.status == ExitStatus::Done);
+    CHECK(validateAnyChange(original, parseLoop(result.assembly), {}).empty());
+  }
+}
+
 TEST_CASE("Loops that once showed a fault survive every series of loop passes") {
   for (const std::string& file : filesIn(testData("loops"), ".s")) {
     const std::string text = fileText(file);
@@ -48,6 +92,12 @@ TEST_CASE("The lane executor sees values, idle lanes, waits and the descriptor")
   const std::string unmask = "s_or_b64 exec, exec, s[16:17]\n";
   CHECK_THAT(findLaneDisagreement(mask + add + unmask + store,
                                   mask + "v_add_f32 v9, v2, v3\n" + unmask + "v_mov_b32 v1, v9\n" + store),
+             hasText("other values"));
+
+  const std::string spill = "v_writelane_b32 v8, s8, 3\n";
+  const std::string use = "v_xor_b32 v1, s9, v2\n" + store;
+  CHECK_THAT(findLaneDisagreement(spill + "v_readlane_b32 s9, v8, 3\n" + use,
+                                  spill + "v_mov_b32 v9, v8\nv_readlane_b32 s9, v9, 3\n" + use),
              hasText("other values"));
 
   const std::string load = "ds_read_b32 v1, v0\n";

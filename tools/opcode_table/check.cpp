@@ -3,14 +3,17 @@
 // Takes one line for every opcode of every chip, and variations of its operands, modifiers and mnemonic.
 // Whatever LLVM assembles must parse, have the size that LLVM encodes, and read and write at least what LLVM
 // says. Lines that parse alike must encode alike; an alias, and a line with no suffix, must parse like the
-// text that LLVM prints for it. Without --thorough, only one opcode of each shape is varied.
+// text that LLVM prints for it. With operands drawn at random, a line must break a constraint exactly if LLVM
+// refuses it. Without --thorough, only one opcode of each shape is varied.
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/MC/MCExpr.h>
 #include <llvm/Support/raw_ostream.h>
 
+#include <random>
 #include <set>
 
+#include "ir/constraints.h"
 #include "ir/field_store.h"
 #include "ir/instruction_text.h"
 #include "isa/name_patterns.h"
@@ -64,6 +67,13 @@ constexpr StringRef kNonsense =
 // Lines whose encoding says more than their meaning does.
 constexpr StringRef kRedundant = "*lit*; *neg(1.0)*; *|2.0|*; s_* offset:0*; v_*k_f16 *; s_atc_probe*";
 
+// Lines on which the constraints and LLVM's assembler differ. No pass puts a literal or an SGPR in such a
+// place.
+constexpr StringRef kLeftToAssembler =
+    "v_*lane_b32 *0x*; v_wmma* *0x*; v_fma_mix* *0x*; v_accvgpr_write_b32 a*, s*; v_pk_*_f32 *s[*; "
+    "v_dual_dot2acc*; * :: v_dual_dot2acc*; "
+    "v_ashrrev_i64 *; v_lshrrev_b64 *";  // the code generator gives these a narrower constant bus
+
 class Patterns {
  public:
   explicit Patterns(StringRef list) { list.split(patterns_, "; "); }
@@ -93,11 +103,14 @@ class ChipCheck {
     for (const Sample& sample : samples) {
       if (sample.halves.size() == 2) {
         checkPair(sample);
+        checkConstraints(sample);
         continue;
       }
       check(sample.text(), true);
       checkOtherNames(sample.halves[0]);
-      if (shapes.insert(shapeOf(sample)).second || thorough_) vary(sample.halves[0]);
+      if (!shapes.insert(shapeOf(sample)).second && !thorough_) continue;
+      vary(sample.halves[0]);
+      checkConstraints(sample);
     }
     llvm::outs() << chipName(target_.chip) << ": " << checked_ << " lines agree with LLVM, " << failures_
                  << " do not\n";
@@ -172,6 +185,54 @@ class ChipCheck {
       moved.halves[0].operands[1] = "0x12345";
       check(moved.text());
     }
+  }
+
+  /// Any register that the loop passes could choose, close enough to others to meet them, or a constant.
+  std::string drawOperand(const std::string& written, bool isValu) {
+    std::optional<Tuple> tuple = Tuple::parse(written);
+    if (!tuple) return written;
+    const unsigned choice = random_() % 12;
+    if (choice == 0 && isValu) return std::array{"1", "0x1234", "0x2345"}.at(random_() % 3);
+    if (choice == 1 || choice == 2) tuple->file = choice == 1 ? 's' : 'a';
+    if (choice == 3 && tuple->width <= 2) tuple->file = 's';
+    const unsigned step = tuple->file == 's' ? 4 : random_() % 4 == 0 ? 1 : 2;
+    tuple->first = step * (random_() % 5) + (tuple->file == 'v' && random_() % 6 == 0 ? 128 : 0);
+    return tuple->text();
+  }
+
+  void checkConstraints(const Sample& sample) {
+    for (int round = 0; round < (thorough_ ? 200 : 40); ++round) {
+      Sample drawn = sample;
+      for (Line& half : drawn.halves) {
+        if (round % 2 == 0) half.mnemonic = half.baseMnemonic();
+        for (std::string& operand : half.operands)
+          operand = drawOperand(operand, half.mnemonic.starts_with("v_"));
+      }
+      const std::string line = drawn.text();
+      const std::string fault = faultInConstraints(line);
+      ++(fault.empty() ? checked_ : failures_);
+      if (!fault.empty()) llvm::errs() << chipName(target_.chip) << ": " << line << "\t" << fault << "\n";
+    }
+  }
+
+  std::string faultInConstraints(const std::string& line) {
+    Instruction parsed;
+    try {
+      parsed = parseInstruction(line, target_, expressions_, store_).instruction;
+    } catch (const SyntaxError&) {
+      return "";
+    }
+    // With this suffix LLVM keeps to the short encoding where an opcode has one, and so does the editor.
+    const bool outgrowsSuffix =
+        parsed.opcode->encoding == Encoding::E64Dpp && !StringRef(line).contains("_e64");
+    if (outgrowsSuffix || leftToAssembler_.match(line)) return "";
+    Breaches breaches = breachesOf(parsed, target_.chip);
+    if (!assembler_.assemble(line)) return breaches.empty() ? "is refused by LLVM" : "";
+    // Only the code generator knows of most early clobbers.
+    breaches.remove(Breach::Overlap);
+    std::string fault;
+    breaches.forEach([&fault](Breach breach) { fault = describe(breach); });
+    return fault;
   }
 
   void check(const std::string& line, bool isPlain = false) {
@@ -298,7 +359,9 @@ class ChipCheck {
   std::multimap<std::string, std::string> aliases_;
   std::map<uint64_t, std::pair<std::string, std::string>> seen_;
   Patterns nonsense_{kNonsense};
+  Patterns leftToAssembler_{kLeftToAssembler};
   Patterns redundant_{kRedundant};
+  std::mt19937 random_{0};  // NOLINT(cert-msc51-cpp): each run draws the same lines
   bool thorough_;
   size_t checked_ = 0;
   size_t failures_ = 0;

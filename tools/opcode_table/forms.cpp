@@ -36,10 +36,17 @@ std::set<OpName> dataOperandNames(const llvm::MCInstrInfo& info) {
   return names;
 }
 
+bool clobbersEarly(const llvm::MCInstrDesc& description) {
+  return llvm::any_of(llvm::seq(description.getNumDefs()), [&](unsigned result) {
+    return description.getOperandConstraint(result, llvm::MCOI::EARLY_CLOBBER) >= 0;
+  });
+}
+
 class Describer {
  public:
-  Describer(Assembler& assembler, const Sample& sample, size_t half)
+  Describer(Assembler& assembler, const CodeGenerator& generator, const Sample& sample, size_t half)
       : assembler_(assembler),
+        generator_(generator),
         line_(sample.halves[half]),
         instruction_(sample.instruction),
         opcode_(instruction_.getOpcode()),
@@ -130,6 +137,7 @@ class Describer {
     if (formatDecides || (has(description_, Flag::Mimg) && tuple.file != 's')) slot.widths.clear();
     if (tuple.file == 's') return slot;
     if (!assembler_.isGfx9() || StringRef(line_.mnemonic).starts_with("v_")) slot.details += bankOf(operands);
+    slot.details += reachOf(*allowed, tuple);
     if (mustBeEven(position, tuple)) slot.details += "%";
     return slot;
   }
@@ -178,6 +186,17 @@ class Describer {
     return "";
   }
 
+  /// Empty unless the class lacks the higher VGPRs, as VGPR_32_Lo128 does.
+  [[nodiscard]] std::string reachOf(const llvm::MCRegisterClass& allowed, Tuple tuple) const {
+    if (tuple.file != 'v' || !allowed.contains(assembler_.registerOf(tuple))) return "";
+    for (const unsigned first : {128U, 256U}) {
+      tuple.first = first;
+      const bool exists = first < 256 || !assembler_.isGfx9();
+      if (exists && !allowed.contains(assembler_.registerOf(tuple))) return "<" + std::to_string(first);
+    }
+    return "";
+  }
+
   bool mustBeEven(size_t position, Tuple tuple) {
     if (isPair_) return tuple.width > 1;
     tuple.first += 65;
@@ -195,13 +214,19 @@ class Describer {
         {description_.mayLoad() || pseudo_.mayLoad(), " load"},
         {description_.mayStore() || pseudo_.mayStore(), " store"},
         {has(pseudo_, Flag::Trans), " trans"},
+        {clobbersEarly(description_) || clobbersEarly(pseudo_), " early-clobber"},
+        {generator_.zeroesHighHalf(pseudo), " zeroes-high"},
         {isMfma && llvm::AMDGPU::getMAIIsDGEMM(pseudo), " dgemm"},
         {isMfma ? llvm::AMDGPU::getMAIIsGFX940XDL(pseudo) : llvm::AMDGPU::getWMMAIsXDL(pseudo), " xdl"}};
     for (const auto& [holds, word] : flags) text += holds ? word : "";
+    if (StringRef(line_.mnemonic).starts_with("v_"))
+      text += " bus-" + std::to_string(std::min(generator_.constantBusLimit(opcode_),
+                                                generator_.constantBusLimit(pseudo)));
     return text;
   }
 
   Assembler& assembler_;
+  const CodeGenerator& generator_;
   const Line& line_;
   const llvm::MCInst& instruction_;
   unsigned opcode_;
@@ -226,11 +251,11 @@ std::string Form::text(bool withWidths) const {
   return result + facts;
 }
 
-std::vector<Form> describe(Assembler& assembler, const Sample& sample) {
+std::vector<Form> describe(Assembler& assembler, const CodeGenerator& generator, const Sample& sample) {
   std::vector<Form> forms;
   forms.reserve(sample.halves.size());
   for (size_t half = 0; half < sample.halves.size(); ++half)
-    forms.push_back(Describer(assembler, sample, half).run());
+    forms.push_back(Describer(assembler, generator, sample, half).run());
   return forms;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "code_generator.h"
 #include "samples.h"
 
 namespace asmopt::tools {
@@ -27,6 +28,6 @@ struct Form {
 };
 
 /// One form, or two for a dual-issue pair.
-std::vector<Form> describe(Assembler& assembler, const Sample& sample);
+std::vector<Form> describe(Assembler& assembler, const CodeGenerator& generator, const Sample& sample);
 
 }  // namespace asmopt::tools

@@ -51,15 +51,25 @@ struct Meaning {
 using Table = std::map<std::string, std::array<Meaning, kChips.size()>>;
 
 /// A few mnemonics, such as v_mov_b16, exist only with halves of registers. The others have a twin on whole
-/// registers, whose forms serve both spellings.
-void addFormsWithHalves(const std::string& chip, std::map<std::string, std::vector<Form>>& forms) {
+/// registers, whose forms serve both spellings, and learn here whether their result is a half.
+void addFormsWithHalves(const std::string& chip, const CodeGenerator& generator,
+                        std::map<std::string, std::vector<Form>>& forms) {
   Assembler assembler(chip, true);
   std::map<std::string, std::vector<Form>> added;
+  std::set<std::string> withHalfResult;
   for (const Sample& sample : collectSamples(assembler)) {
-    if (forms.contains(sample.halves.front().baseMnemonic())) continue;
-    for (const Form& form : describe(assembler, sample)) added[form.mnemonic].push_back(form);
+    const Line& line = sample.halves.front();
+    const bool isNew = !forms.contains(line.baseMnemonic());
+    for (const Form& form : describe(assembler, generator, sample)) {
+      if (isNew) added[form.mnemonic].push_back(form);
+      if (!form.slots.empty() && form.slots.front().use.ends_with("out") &&
+          line.operands.front().ends_with(".l"))
+        withHalfResult.insert(form.mnemonic);
+    }
   }
   forms.merge(added);
+  for (const std::string& mnemonic : withHalfResult)
+    for (Form& form : forms.at(mnemonic)) form.facts += " half-result";
 }
 
 Table readLlvm() {
@@ -67,11 +77,12 @@ Table readLlvm() {
   Table table;
   for (size_t chip = 0; chip < kChips.size(); ++chip) {
     Assembler assembler("gfx" + kChips[chip].str());
+    const CodeGenerator generator("gfx" + kChips[chip].str());
     const std::vector<Sample> samples = collectSamples(assembler);
     std::map<std::string, std::vector<Form>> forms;
     for (const Sample& sample : samples)
-      for (const Form& form : describe(assembler, sample)) forms[form.mnemonic].push_back(form);
-    if (!assembler.isGfx9()) addFormsWithHalves("gfx" + kChips[chip].str(), forms);
+      for (const Form& form : describe(assembler, generator, sample)) forms[form.mnemonic].push_back(form);
+    if (!assembler.isGfx9()) addFormsWithHalves("gfx" + kChips[chip].str(), generator, forms);
     for (const auto& [mnemonic, list] : forms) table[mnemonic][chip].forms = mergedTexts(list);
     for (const auto& [alias, mnemonic] : findAliases(assembler, samples, matcherNames))
       table[alias][chip] = {.aliasOf = mnemonic};

@@ -6,6 +6,14 @@
 #include <cstdint>
 #include <utility>
 
+namespace llvm {
+class GCNSubtarget {
+ public:
+  [[nodiscard]] unsigned getConstantBusLimit(unsigned opcode) const;
+  [[nodiscard]] bool zeroesHigh16BitsOfDest(unsigned opcode) const;
+};
+}  // namespace llvm
+
 namespace llvm::AMDGPU {
 enum class OpName : uint8_t;
 OpName getOperandIdxName(uint16_t opcode, int16_t operand);

@@ -10,13 +10,6 @@ void setAll(RegisterSet& set, RegRange regs, bool value) {
   for (Reg unit = regs.first; unit < regs.end(); ++unit) set[unit] = value;
 }
 
-bool readsOtherLanes(const Instruction& item) {
-  using enum Trait;
-  // Of the DS instructions that neither load nor store, the swizzles and permutes have sources.
-  return item.isAny({Dpp, Permlane, PermlaneSwap, ReadLane, WriteLane, Matrix}) ||
-         (item.is(Ds) && !item.isAny({Load, Store}));
-}
-
 }  // namespace
 
 bool LiveRegisters::join(const LiveRegisters& other) {
@@ -65,7 +58,7 @@ void Liveness::stepBack(uint32_t position, LiveRegisters& live) const {
   }
   for (const Operand& operand : item.operands())
     if (operand.read)
-      setAll(operand.regs.isVector() && !readsOtherLanes(item) ? live.inActiveLanes : live.inAnyLane,
+      setAll(operand.regs.isVector() && !item.is(Trait::CrossesLanes) ? live.inActiveLanes : live.inAnyLane,
              operand.regs, true);
 }
 

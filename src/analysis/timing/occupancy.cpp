@@ -4,6 +4,8 @@
 #include <initializer_list>
 #include <optional>
 
+#include "analysis/flow/workgroup.h"
+
 namespace asmopt {
 namespace {
 
@@ -23,6 +25,11 @@ int granules(uint32_t amount, uint32_t granule) { return static_cast<int>((amoun
 int wavesThatFit(const RegisterFile& file, uint32_t used) {
   return file.perSimd == 0 || used == 0 ? INT32_MAX
                                         : file.perSimd / file.granule / granules(used, file.granule);
+}
+
+int workgroupsThatFitLds(const ChipInfo& chip, uint32_t bytes) {
+  return bytes == 0 ? INT32_MAX
+                    : static_cast<int>(chip.ldsBytes / chip.ldsGranule) / granules(bytes, chip.ldsGranule);
 }
 
 /// 0 if nothing says.
@@ -73,12 +80,25 @@ Occupancy occupancyOf(const Program& program, const Kernel* kernel) {
     fit.workgroupSize = uint32_t{chip.waveSize} * chip.simdsPerCu;
   const int wavesPerGroup = granules(fit.workgroupSize, chip.waveSize);
   fit.workgroupsPerCu = wavesPerCu / wavesPerGroup;
-  if (fit.ldsBytes != 0)
-    limit(fit.workgroupsPerCu,
-          static_cast<int>(chip.ldsBytes / chip.ldsGranule) / granules(fit.ldsBytes, chip.ldsGranule), "lds");
+  limit(fit.workgroupsPerCu, workgroupsThatFitLds(chip, fit.ldsBytes), "lds");
   fit.wavesPerSimd = granules(static_cast<uint32_t>(fit.workgroupsPerCu * wavesPerGroup), chip.simdsPerCu);
   fit.wavesInStep = granules(static_cast<uint32_t>(wavesPerGroup), chip.simdsPerCu);
   return fit;
+}
+
+std::vector<LaunchFit> launchesOf(const Program& program, const Kernel& kernel) {
+  Occupancy used;
+  readResources(program, kernel, used);
+  const ChipInfo& chip = program.target.info();
+  const int wavesPerCu =
+      chip.simdsPerCu * std::min({int{chip.wavesPerSimd}, wavesThatFit(chip.vgprs, used.vgprs),
+                                  wavesThatFit(chip.sgprs, used.sgprs + kSpecialSgprs)});
+  const Workgroup group = workgroupOf(program, &kernel);
+  const auto most = static_cast<int>(group.waveCount());
+  std::vector<LaunchFit> launches;
+  for (int waves = group.size == Workgroup::Size::Exact ? most : 1; waves <= most; ++waves)
+    launches.push_back({waves, std::min(wavesPerCu / waves, workgroupsThatFitLds(chip, used.ldsBytes))});
+  return launches;
 }
 
 }  // namespace asmopt

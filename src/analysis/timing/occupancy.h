@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "ir/program.h"
 
@@ -23,5 +24,14 @@ struct Occupancy {
 
 /// `kernel` may be null.
 Occupancy occupancyOf(const Program& program, const Kernel* kernel);
+
+struct LaunchFit {
+  int waves = 0;       // of one workgroup
+  int workgroups = 0;  // on a compute unit; 0 if the launch fails
+};
+
+/// One for each size of workgroup that the metadata and the command line allow, the smallest first.
+/// `occupancyOf` guesses which is meant, and so serves only estimates.
+std::vector<LaunchFit> launchesOf(const Program& program, const Kernel& kernel);
 
 }  // namespace asmopt

@@ -153,7 +153,7 @@ class Allocator {
 
   [[nodiscard]] bool suits(const Group& group, int number) const {
     const bool straddles = hasBanks_ && number / kVgprsPerBank != (number + group.width - 1) / kVgprsPerBank;
-    return number % group.alignment == group.phase && number <= group.limit && !straddles;
+    return (group.starts >> number % kResidues & 1U) != 0 && number <= group.limit && !straddles;
   }
 
   [[nodiscard]] bool fitsAtHome(uint32_t index, const std::vector<Moments>& moments) const {

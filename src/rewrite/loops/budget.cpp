@@ -19,6 +19,19 @@ int figureOf(const Settings& settings, std::string_view name) {
   return static_cast<int>(std::clamp<int64_t>(settings.valueOf(name).value_or(0), 0, reg::kCount));
 }
 
+/// The waves that a SIMD must still hold, whichever launch is chosen. An option that asks for fewer leaves
+/// room for one workgroup of each size.
+int wavesToKeep(const Program& program, const Kernel& kernel, int asked) {
+  const int simds = program.target.info().simdsPerCu;
+  int all = occupancyOf(program, &kernel).wavesPerSimd;
+  int oneWorkgroup = 1;
+  for (const auto [waves, workgroups] : launchesOf(program, kernel)) {
+    all = std::max(all, roundUp(waves * workgroups, simds) / simds);
+    if (workgroups > 0) oneWorkgroup = roundUp(waves, simds) / simds;
+  }
+  return asked == 0 ? all : std::min(all, std::max(asked, oneWorkgroup));
+}
+
 }  // namespace
 
 RegisterCounts registersNamedIn(std::span<const Instruction> code) {
@@ -42,12 +55,8 @@ RegisterCounts budgetOf(const Program& program, const Kernel* kernel, RegisterCo
   if (kernel == nullptr || !kernel->descriptor.valueOf(kVgprs) || !kernel->descriptor.valueOf(kSgprs) ||
       (unified && !kernel->descriptor.valueOf(kAgprStart)))
     return named;
-  const Occupancy fit = occupancyOf(program, kernel);
   const int declared = roundUp(std::max(figureOf(kernel->descriptor, kVgprs), 1), chip.vgprs.granule);
-  // A smaller workgroup than the metadata allows could use every wave that the registers leave room for.
-  int waves = fit.limitedBy == "lds" ? fit.wavesPerSimd
-                                     : std::clamp<int>(chip.vgprs.perSimd / declared, 1, chip.wavesPerSimd);
-  if (wavesPerSimd != 0) waves = std::min(waves, std::max(wavesPerSimd, fit.wavesInStep));
+  const int waves = wavesToKeep(program, *kernel, wavesPerSimd);
   const int total = std::min<int>(
       std::max(roundDown(chip.vgprs.perSimd / waves, chip.vgprs.granule), declared), chip.vgprs.perWave);
 

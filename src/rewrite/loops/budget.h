@@ -21,8 +21,9 @@ struct RegisterCounts {
 /// One more than the highest number of each kind in the code.
 RegisterCounts registersNamedIn(std::span<const Instruction> code);
 
-/// The most with which as many workgroups fit a compute unit as do now, or, if it is not 0, with which
-/// `wavesPerSimd` fit. A kernel with no descriptor that we can edit keeps to the registers that it names.
+/// The most with which as many workgroups of any allowed size fit a compute unit as do now, or, if it is not
+/// 0, with which `wavesPerSimd` fit. A kernel with no descriptor that we can edit keeps to the registers that
+/// it names.
 RegisterCounts budgetOf(const Program& program, const Kernel* kernel, RegisterCounts named, int wavesPerSimd);
 
 /// Raises the counts in the descriptor, the metadata and the compiler's symbols. None is lowered, since an

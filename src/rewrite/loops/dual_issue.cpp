@@ -38,19 +38,6 @@ std::optional<Spelling> asHalf(const Instruction& item, Chip chip) {
   return half;
 }
 
-/// CDNA5 7.8: sources in one position are one register or differ modulo 4. Both halves share the bank
-/// setting.
-bool fitTogether(const Spelling& x, const Spelling& y) {
-  for (size_t index = 0; index < std::min(x.operandCount, y.operandCount); ++index) {
-    const RegRange left = x.operands()[index].regs;
-    const RegRange right = y.operands()[index].regs;
-    if (left.count == 0 || right.count == 0 || !left.isVector() || !right.isVector()) continue;
-    if (left.first / kVgprsPerBank != right.first / kVgprsPerBank) return false;
-    if (index > 0 && left != right && left.first % 4 == right.first % 4) return false;
-  }
-  return true;
-}
-
 bool mayMoveUp(const Lines& lines, size_t from, size_t to) {
   const Instruction& moved = lines[from].item;
   for (size_t at = to - std::min(to, kSettled); at < from; ++at)
@@ -72,7 +59,7 @@ void formPairs(Editor& editor, const TripGraph& graph, Lines& lines) {
     for (size_t second = first + 1; x && second < std::min(first + kWindow, lines.size()) && isFree(second);
          ++second) {
       const std::optional<Spelling> y = asHalf(lines[second].item, chip);
-      if (!y || !fitTogether(*x, *y) || !mayMoveUp(lines, second, first)) continue;
+      if (!y || !mayMoveUp(lines, second, first)) continue;
       std::optional<Instruction> pair = editor.build(std::array{*x, *y});
       if (!pair) continue;
       pair->id = lines[first].item.id;

@@ -1,5 +1,6 @@
 #include "rewrite/loops/groups.h"
 
+#include <bit>
 #include <numeric>
 #include <queue>
 
@@ -8,8 +9,6 @@
 
 namespace asmopt::loops {
 namespace {
-
-int modulo(int value, int divisor) { return (value % divisor + divisor) % divisor; }
 
 /// The order in which the values of each slot take their turns: as written.
 struct Turns {
@@ -51,9 +50,10 @@ bool overlapsSafely(const LoopBody& body, uint32_t index) {
         continue;
       const Operand& operand = item.operands()[source];
       const bool asWritten = shift == operand.regs.first - item.operands()[result].regs.first;
-      const bool takesOwnResult = item.is(Trait::Matrix) ? operand.role == Role::MatrixC
-                                                         : item.isAny({Trait::Valu, Trait::Salu}) &&
-                                                               operand.regs.count <= 2 && !crossesLanes(item);
+      const bool takesOwnResult = item.is(Trait::Matrix)
+                                      ? operand.role == Role::MatrixC
+                                      : item.isAny({Trait::Valu, Trait::Salu}) && operand.regs.count <= 2 &&
+                                            !item.isAny({Trait::CrossesLanes, Trait::EarlyClobber});
       const bool inPlace = shift == 0 && ports[source].width() == ports[result].width() && takesOwnResult;
       if (!asWritten && !inPlace) return false;
     }
@@ -84,16 +84,14 @@ bool shareSlot(LoopBody& body, uint32_t one, uint32_t other) {
   const Group right = body.groups[lost];
   const int leftAt = std::max(-shift, 0);
   const int rightAt = std::max(shift, 0);
-  const int leftPhase = left.phase - leftAt;
-  const int rightPhase = right.phase - rightAt;
-  Group joined{.width = std::max(leftAt + left.width, rightAt + right.width),
-               .alignment = std::max(left.alignment, right.alignment),
-               .limit = std::min(left.limit - leftAt, right.limit - rightAt),
-               .files = left.files & right.files,
-               .pinned = left.pinned || right.pinned};
-  joined.phase = modulo(left.alignment >= right.alignment ? leftPhase : rightPhase, joined.alignment);
-  if (modulo(leftPhase - rightPhase, std::min(left.alignment, right.alignment)) != 0 ||
-      joined.files.empty() || (joined.pinned && body.values[one].home != body.values[other].home))
+  const Group joined{
+      .width = std::max(leftAt + left.width, rightAt + right.width),
+      .starts = static_cast<Residues>(std::rotr(left.starts, leftAt) & std::rotr(right.starts, rightAt)),
+      .limit = std::min(left.limit - leftAt, right.limit - rightAt),
+      .files = left.files & right.files,
+      .pinned = left.pinned || right.pinned};
+  if (joined.starts == 0 || joined.files.empty() ||
+      (joined.pinned && body.values[one].home != body.values[other].home))
     return false;
   body.groups[kept] = joined;
   body.groups[lost].width = 0;

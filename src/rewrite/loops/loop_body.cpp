@@ -2,8 +2,11 @@
 // written to its place, a trip earlier, or else the same in every trip.
 #include "rewrite/loops/loop_body.h"
 
+#include <bit>
+
 #include "analysis/flow/exec_mask.h"
-#include "ir/fields.h"
+#include "analysis/flow/lane_stores.h"
+#include "ir/constraints.h"
 #include "rewrite/loops/groups.h"
 #include "rewrite/loops/memory_order.h"
 #include "rewrite/loops/parts.h"
@@ -16,7 +19,7 @@ constexpr RegFiles kVectorFiles{RegFile::Vgpr, RegFile::Agpr};
 /// What an operand asks of its registers.
 struct Needs {
   RegFiles files;
-  int alignment = 1;
+  Residues starts = UINT8_MAX;
   int end = reg::kCount;  // all its numbers are below this
   bool sharesFile = false;
 };
@@ -26,23 +29,29 @@ RegFiles vectorFilesOf(const Slot& slot) {
          (slot.kinds.has(OperandKind::Agpr) ? RegFiles{RegFile::Agpr} : RegFiles{});
 }
 
-/// `spelled` counts the operands in the text.
-Needs needsOfVector(const Instruction& item, const Operand& operand, size_t spelled, Target target) {
+/// The numbers that leave `remainder` when divided by `step`.
+Residues everyNth(int step, int remainder = 0) {
+  Residues residues = 0;
+  for (int number = remainder; number < kResidues; number += step) residues |= 1U << number;
+  return residues;
+}
+
+Needs needsOfVector(const Instruction& item, const Operand& operand, const Slot& slot, Target target) {
   const Form& form = *item.fields->form;
-  // Where the text leaves out vcc, the slots do not count as the operands do; those take only VGPRs.
-  const bool isExact = spelled < form.slots.size() && item.fields->operands.size() + 1 >= form.slots.size() &&
-                       (!item.is(Trait::Valu) || item.fields->operands.size() == form.slots.size());
-  Needs needs{{operand.regs.file()}};
-  if (isExact && target.has(Feature::UnifiedRegisterFile)) {
+  Needs needs{{operand.regs.file()}, everyNth(slot.mustBeEven(operand.regs) ? 2 : 1), slot.reach};
+  if (target.has(Feature::UnifiedRegisterFile)) {
+    const auto index = static_cast<size_t>(&slot - form.slots.data());
     for (const Form& other : form.opcode->forms)
       if (other.encoding == form.encoding && other.slots.size() == form.slots.size())
-        needs.files |= vectorFilesOf(other.slots[spelled]);
-    needs.sharesFile = needs.files != vectorFilesOf(form.slots[spelled]);
+        needs.files |= vectorFilesOf(other.slots[index]);
+    needs.sharesFile = needs.files != vectorFilesOf(slot);
   }
-  const bool isTuple = operand.regs.count > 1 && operand.regs.first % 2 == 0;
-  needs.alignment = (isExact ? form.slots[spelled].even : isTuple) ? 2 : 1;
-  if (target.has(Feature::VgprBanks) && operand.bank == BankField::None) needs.end = kVgprsPerBank;
+  if (target.has(Feature::VgprBanks) && operand.bank == BankField::None)
+    needs.end = std::min<int>(needs.end, kVgprsPerBank);
   if (operand.half != RegHalf::Both) needs.end = kVgprsPerBank / 2;
+  // Which granule is the wave's last is known only once all loops have their registers.
+  if (const int granule = target.info().vgprs.granule; &operand == shiftAmountOf(item))
+    needs.starts &= ~everyNth(granule, granule - 1);
   return needs;
 }
 
@@ -64,7 +73,8 @@ class Lifter {
       for (uint32_t op = first; op < end; ++op)
         for (const Port& port : body_.ports[op])
           for (const uint32_t value : port.writes) current_[body_.values[value].home] = value;
-      if (way != site_.waysOut.end() && way->line == body_.op(first).line) nameExits(first, way++->live);
+      if (way != site_.waysOut.end() && way->line == body_.op(first).line)
+        nameExits(first, way++->live | site_.laneStores);
     }
     if (!formGroups()) return std::nullopt;
     code_->memoryOrder = findMemoryOrder(code_->ops, site_, target_);
@@ -78,6 +88,10 @@ class Lifter {
     return unit < vgprs || (unit >= reg::kAgpr0 && unit < reg::kAgpr0 + chip.agprs) || unit >= reg::kSgpr0;
   }
 
+  [[nodiscard]] bool isLaneStore(const Operand& result) const {
+    return result.written && holdsAnyOf(site_.laneStores, result.regs);
+  }
+
   void splitLine(uint32_t line) {
     const Instruction& item = site_.body[line];
     const auto span = std::ranges::find_if(
@@ -88,7 +102,10 @@ class Lifter {
                    span == site_.spans.end() ? kNone : static_cast<uint32_t>(span - site_.spans.begin()),
                    span != site_.spans.end() && span->isRare,
                    isInlineAssembly(editor_.program(), item)};
-    if (whole.span != kNone || whole.mustStay || !item.isInstruction()) return addOp(whole, {});
+    const auto writesLaneStore = [this](const Operand& operand) { return isLaneStore(operand); };
+    if (whole.span != kNone || whole.mustStay || !item.isInstruction() ||
+        std::ranges::any_of(item.operands(), writesLaneStore))
+      return addOp(whole, {});
     if (freedoms_.has(Freedom::RestoreSpills) && site_.hasSpillSlots && !spillCopiesOf(item).empty())
       return addOp(whole, spillCopiesOf(item));
     std::vector<Instruction> parts =
@@ -125,7 +142,8 @@ class Lifter {
     Group group{.width = 1, .files = home >= kFirstSpillSlot ? kVectorFiles : RegFiles{fileOf(home)}};
     if (isVector(home) && target_.has(Feature::UnifiedRegisterFile)) group.files = kVectorFiles;
     if (target_.info().agprs == 0 && isVector(home)) group.files = {RegFile::Vgpr};
-    group.pinned = !isAssignable(home, target_) || !freedoms_.hasAny(kRenaming);
+    group.pinned = !isAssignable(home, target_) || !freedoms_.hasAny(kRenaming) ||
+                   (home < kFirstSpillSlot && site_.laneStores[home]);
     body_.values.push_back(
         {op, home, op == kNone ? home : kNowhere, static_cast<uint32_t>(body_.groups.size())});
     body_.groups.push_back(group);
@@ -164,7 +182,7 @@ class Lifter {
     if (op.isCopy) return body_.ports[index].back().reads.push_back(read(copies_[index].from));
     for (size_t at = 0; at < op.item->operandCount; ++at) {
       const Operand& operand = op.item->operands()[at];
-      if (!operand.read && !isHidden(operand) && !keepsOld(op, operand)) continue;
+      if (!operand.read && !isHidden(operand) && !isLaneStore(operand) && !keepsOld(op, operand)) continue;
       for (Reg unit = operand.regs.first; unit < operand.regs.end(); ++unit)
         body_.ports[index][at].reads.push_back(read(unit));
     }
@@ -213,6 +231,8 @@ class Lifter {
     const Instruction& item = *body_.op(index).item;
     const std::vector<RegRange> spelled =
         item.isInstruction() ? spelledRegisters(item) : std::vector<RegRange>();
+    const std::vector<const Slot*> slots =
+        item.isInstruction() ? spelledSlots(item) : std::vector<const Slot*>();
     auto next = spelled.begin();
     for (size_t at = 0; at < item.operandCount; ++at) {
       const Operand& operand = item.operands()[at];
@@ -222,8 +242,8 @@ class Lifter {
       next = found + 1;
       const Needs needs =
           operand.regs.isVector()
-              ? needsOfVector(item, operand, static_cast<size_t>(found - spelled.begin()), target_)
-              : Needs{{operand.regs.file()}, std::min<int>(std::bit_ceil(operand.regs.count), 4)};
+              ? needsOfVector(item, operand, *slots[static_cast<size_t>(found - spelled.begin())], target_)
+              : Needs{{operand.regs.file()}, everyNth(std::min<int>(std::bit_ceil(operand.regs.count), 4))};
       const Value& value = body_.values[port.firstValue()];
       Group& group = body_.groups[value.group];
       port.sharesFile = needs.sharesFile;
@@ -232,9 +252,7 @@ class Lifter {
       if (group.pinned) continue;
       group.files = group.files & needs.files;
       group.limit = std::min(group.limit, needs.end - port.width() - value.offset);
-      if (needs.alignment <= group.alignment) continue;
-      group.alignment = needs.alignment;
-      group.phase = (needs.alignment - value.offset % needs.alignment) % needs.alignment;
+      group.starts &= std::rotr(needs.starts, value.offset);
     }
   }
 

@@ -38,11 +38,14 @@ struct Value {
   int offset = 0;
 };
 
+/// Bit n is set if a register may have a number that leaves n when divided by 8.
+using Residues = uint8_t;
+constexpr int kResidues = 8;
+
 struct Group {
   int width = 0;
-  int alignment = 1;  // its first register leaves `phase` when divided by this
-  int phase = 0;
-  int limit = reg::kCount;  // its first register's number is at most this
+  Residues starts = UINT8_MAX;  // of its first register
+  int limit = reg::kCount;      // its first register's number is at most this
   RegFiles files;
   bool pinned = false;  // it stays at home
 };

@@ -1,6 +1,7 @@
 #include "rewrite/loops/loop_site.h"
 
 #include "analysis/flow/exec_mask.h"
+#include "analysis/flow/lane_stores.h"
 #include "analysis/memory/dependence_graph.h"
 #include "ir/fields.h"
 #include "ir/spill_slots.h"
@@ -36,6 +37,31 @@ uint32_t indexOfLabel(std::span<const Instruction> code, uint32_t label) {
   return static_cast<uint32_t>(std::ranges::find_if(code, isIt) - code.begin());
 }
 
+std::pair<ptrdiff_t, ptrdiff_t> weightOf(std::span<const Instruction> code) {
+  return {std::ranges::count_if(code, [](const Instruction& item) { return item.is(Trait::Matrix); }),
+          std::ranges::count_if(code, &Instruction::isWork)};
+}
+
+bool crossesLanes(const Instruction& item) { return item.is(Trait::CrossesLanes); }
+
+/// Whether code that starts elsewhere, or under another descriptor, may come to the first block of a kernel.
+bool hasSecondEntry(const Program& program, const Cfg& cfg, uint32_t entry) {
+  const auto describes = [&cfg](uint32_t block) {
+    return [&cfg, block](const Kernel& kernel) {
+      return !kernel.descriptor.all.empty() && cfg.blockOfLabel[kernel.label] == block;
+    };
+  };
+  // The directives before a file's first kernel run into it too.
+  const auto comesFromOther = [&](uint32_t before) {
+    const Block& block = cfg.blocks[before];
+    return block.function != entry && block.reached &&
+           (std::ranges::any_of(program.kernels, describes(block.function)) ||
+            std::ranges::any_of(kernelItems(program, cfg, before), &Instruction::isInstruction));
+  };
+  return program.hasStrayDescriptor || std::ranges::count_if(program.kernels, describes(entry)) > 1 ||
+         std::ranges::any_of(cfg.blocks[entry].predecessors, comesFromOther);
+}
+
 }  // namespace
 
 std::span<const Instruction> kernelItems(const Program& program, const Cfg& cfg, uint32_t block) {
@@ -59,15 +85,11 @@ std::string_view faultOfKernel(const Program& program, const Cfg& cfg, uint32_t 
   const auto isOutside = [&](uint32_t other) { return cfg.blocks[other].function != function; };
   for (uint32_t own = function; own < cfg.blocks.size() && !isOutside(own); ++own)
     if ((cfg.blocks[own].reached && std::ranges::any_of(cfg.blocks[own].successors, isOutside)) ||
-        (own != function && std::ranges::any_of(cfg.blocks[own].predecessors, isOutside)))
+        cfg.blocks[own].inSubroutine ||
+        (own == function ? hasSecondEntry(program, cfg, own)
+                         : std::ranges::any_of(cfg.blocks[own].predecessors, isOutside)))
       return "its kernel shares code with another";
   return "";
-}
-
-bool crossesLanes(const Instruction& item) {
-  using enum Trait;
-  return item.isAny({Dpp, Permlane, PermlaneSwap, ReadLane, WriteLane, Matrix}) ||
-         (item.is(Ds) && !item.isAny({Load, Store}));
 }
 
 LoopSite unrolled(const LoopSite& site) {
@@ -105,11 +127,20 @@ RegisterSet SiteFinder::liveAfter(uint32_t position) const {
 
 size_t usualTarget(std::span<const Instruction> code, size_t at) {
   const Instruction& branch = code[at];
-  for (size_t next = at + 1; branch.is(Trait::Branch) && next < code.size(); ++next) {
-    if (code[next].kind == ItemKind::Label && code[next].target == branch.target) return next;
-    if (branch.is(Trait::Conditional) && code[next].isAny({Trait::Vmem, Trait::Ds, Trait::Matrix})) break;
-  }
-  return at;
+  if (!branch.is(Trait::Branch)) return at;
+  const std::span<const Instruction> rest = code.subspan(at + 1);
+  const std::span<const Instruction> skipped = rest.first(indexOfLabel(rest, branch.target));
+  if (skipped.size() == rest.size()) return at;
+  const size_t target = at + 1 + skipped.size();
+  const auto isHeavy = [](const Instruction& item) {
+    return item.isAny({Trait::Vmem, Trait::Ds, Trait::Matrix, Trait::Barrier});
+  };
+  if (!branch.is(Trait::Conditional) || std::ranges::none_of(skipped, isHeavy)) return target;
+  const Instruction& last = skipped.back();
+  if (!last.is(Trait::Branch) || last.is(Trait::Conditional)) return at;
+  const std::span<const Instruction> others = code.subspan(target);
+  const size_t join = indexOfLabel(others, last.target);
+  return join < others.size() && weightOf(others.first(join)) > weightOf(skipped) ? target : at;
 }
 
 /// The loop's blocks in text order, turned so that its head comes first.
@@ -280,7 +311,9 @@ std::string_view SiteFinder::find(const Loop& loop, LoopSite& site) const {
   site.execIsWhole = execIsWhole_[site.head];
   if (!site.execIsWhole && std::ranges::any_of(site.body, crossesLanes))
     return "it works across lanes while some may be off";
-  site.hasSpillSlots = site.execIsWhole && usesOnlySpillSlots(kernelItems(program_, known_.cfg, loop.head));
+  const std::span<const Instruction> kernel = kernelItems(program_, known_.cfg, loop.head);
+  site.laneStores = findLaneStores(kernel);
+  site.hasSpillSlots = site.execIsWhole && usesOnlySpillSlots(kernel);
   site.hasSpillSlots &= std::ranges::none_of(site.body, [this](const Instruction& item) {
     return item.is(Trait::Scratch) && isInlineAssembly(program_, item);
   });

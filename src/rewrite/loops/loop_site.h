@@ -46,6 +46,7 @@ struct LoopSite {
   bool hasBoundary = false;
   bool execIsWhole = false;
   bool hasSpillSlots = false;
+  RegisterSet laneStores;  // they keep their registers, and are always live
   Sharing sharing;
 
   [[nodiscard]] bool leavesAt(size_t line) const {
@@ -84,7 +85,8 @@ class SiteFinder {
 
 /// Where the branch at `at` usually leads: the index of its label if it jumps, or skips nothing but
 /// arithmetic, as a mask on the diagonal is. Else `at` itself, since a guarded access is a bounds check,
-/// which mostly passes.
+/// which mostly passes. Of two arms it takes the heavier, as `findLoops` does, or else the loop passes and
+/// the block passes would undo each other's work.
 size_t usualTarget(std::span<const Instruction> code, size_t at);
 
 /// All items of the kernel that holds a block.
@@ -92,8 +94,5 @@ std::span<const Instruction> kernelItems(const Program& program, const Cfg& cfg,
 
 /// Why the kernel that holds a block must keep its registers and operands. Empty if it need not.
 std::string_view faultOfKernel(const Program& program, const Cfg& cfg, uint32_t block);
-
-/// Whether an instruction sees or changes lanes that are not its own, or that `exec` lacks.
-bool crossesLanes(const Instruction& item);
 
 }  // namespace asmopt::loops

@@ -1,10 +1,10 @@
 // The code that replaces a loop:
 //
-//             wait for all; copy into the new registers; hoisted work
+//             wait for its counters; copy into the new registers; hoisted work
 //             stage 0 of the first trip; if that is the last, go to the epilogue
 //   kernel:   stage 1 of one trip with stage 0 of the next; if that is not the last, go to the kernel
 //   epilogue: stage 1 of the last trip
-//             wait for all; copy back
+//             wait for its counters; copy back
 //
 // A branch that leaves earlier has an epilogue of its own, with what the input has run by then.
 // So nothing runs that the input would not run, and the code around the loop stays as it is.

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <set>
 
+#include "analysis/hardware/queues.h"
 #include "ir/fields.h"
 #include "ir/fillers.h"
 #include "ir/wave_modes.h"
@@ -98,7 +99,7 @@ class Splicer {
         name_(program_.labels[head_.target].name) {}
 
   Splice run(Queues inFlight) {
-    inFlight.forEach([&](Queue queue) { all_.set(counterOf(queue, program_.target), 0); });
+    planDrains(inFlight);
     nameLines();
     const Instruction top = site_.labelIsShared ? newLabel("kernel") : head_;
     aimBranches(top.target);
@@ -118,7 +119,7 @@ class Splicer {
     const auto before = std::ranges::find_if(earlier, &Instruction::isInstruction);
     writer.startAt(*std::ranges::find_if(site_.trip, &Instruction::isInstruction),
                    site_.labelIsShared || before == earlier.end() ? nullptr : &*before);
-    writer.wait(all_);
+    writer.wait(atEntry_);
     writer.write(loop_.entry);
     writer.write(loop_.prologue);
     writer.write(top);
@@ -130,8 +131,9 @@ class Splicer {
     if (done_) writer.append(*done_);
     for (Instruction& item : writer.items)
       if (item.isFiller())
-        editor_.finishFiller(item,
-                             item.waits == all_ ? "the loop keeps its own count of what is in flight" : "");
+        editor_.finishFiller(item, item.is(Trait::Wait) && (item.waits == all_ || item.waits == atEntry_)
+                                       ? "the loop keeps its own count of what is in flight"
+                                       : "");
     return {site_.begin - (isAligned ? 1 : 0), site_.end, top.target, std::move(writer.items)};
   }
 
@@ -141,6 +143,24 @@ class Splicer {
     std::optional<Instruction> fromKernel;
     std::optional<Instruction> fromPrologue;
   };
+
+  /// A counter that the loop adds nothing to stands still, so what it holds may stay in flight as far as the
+  /// input's loop lets it, and later counts keep their meaning. The repair that follows waits for any of its
+  /// registers that the new code touches.
+  void planDrains(Queues inFlight) {
+    WaitCounts written;
+    for (const Instruction& item : site_.trip) {
+      written.tighten(item.waits);
+      completionQueues(item, program_.target).forEach([&](Queue queue) {
+        all_.set(counterOf(queue, program_.target), 0);
+      });
+    }
+    atEntry_ = all_;
+    inFlight.forEach([&](Queue queue) {
+      const Counter counter = counterOf(queue, program_.target);
+      atEntry_.tighten(counter, written[counter]);
+    });
+  }
 
   void aimBranches(uint32_t top) {
     Instruction& back = loop_.kernel.back().item;
@@ -273,7 +293,8 @@ class Splicer {
   NewLoop loop_;
   Instruction head_;
   std::string name_;
-  WaitCounts all_;
+  WaitCounts all_;  // that the loop has started
+  WaitCounts atEntry_;
   std::vector<Landing> landings_;    // by way out
   std::optional<Instruction> done_;  // the label after all epilogues
 };

@@ -59,6 +59,7 @@ std::vector<Finding> validateValues(const Program& original, const Program& resu
   if (proved) checkLdsClaims(pairing);
   compareKernels(pairing);
   checkRegisterCounts(pairing);
+  checkOperandLimits(pairing);
   checkSettings(pairing, keepsOccupancy);
   checkPaddingAlone(pairing, policy);
   return pairing.takeFindings();

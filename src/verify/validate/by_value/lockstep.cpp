@@ -45,8 +45,8 @@ class KernelComparison {
       : pairing_(pairing),
         facts_(facts),
         cells_(itemsOfKernel(pairing.before, oldEntry), itemsOfKernel(pairing.after, newEntry)),
-        before_(pairing.before, cells_, terms_, addsConstants),
-        after_(pairing.after, cells_, terms_, addsConstants) {
+        before_(pairing.before, itemsOfKernel(pairing.before, oldEntry), cells_, terms_, addsConstants),
+        after_(pairing.after, itemsOfKernel(pairing.after, newEntry), cells_, terms_, addsConstants) {
     std::vector<Term> start(4 * cells_.count());
     for (size_t cell = 0; cell < cells_.count(); ++cell)
       start[2 * cell] = start[2 * cell + 1] = start[2 * (cells_.count() + cell)] =

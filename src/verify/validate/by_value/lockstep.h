@@ -38,8 +38,12 @@ void compareKernels(Pairing& pairing);
 /// is the kernel's entry.
 void checkPromisesAlong(Pairing& pairing, std::span<const Stretch> stretches, const KernelFacts& facts);
 
-/// The descriptors and metadata cover the result's registers.
+/// The descriptors and metadata cover the registers of all code that each kernel can reach, and every launch
+/// that the original allows still starts.
 void checkRegisterCounts(Pairing& pairing);
+
+/// The result's operands meet the constraints of their instructions, as far as the original's do.
+void checkOperandLimits(Pairing& pairing);
 
 /// Apart from those counts, they are the same.
 void checkSettings(Pairing& pairing, bool keepsOccupancy);

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "analysis/flow/exec_mask.h"
+#include "analysis/flow/lane_stores.h"
 #include "ir/editor.h"
 #include "ir/spelling.h"
 #include "ir/spill_slots.h"
@@ -18,16 +19,10 @@ namespace {
 
 using Kind = SpelledOperand::Kind;
 
-enum Operation : uint8_t { kPart = 1, kByLanes, kConstant, kDecorated, kTest };
+enum Operation : uint8_t { kPart = 1, kByLanes, kConstant, kDecorated, kTest, kWithAbsentLanes };
 
 constexpr Encodings kPlain{Encoding::Sop,   Encoding::E32,   Encoding::E64,    Encoding::Vop3p,
                            Encoding::VopdX, Encoding::VopdY, Encoding::Vopd3X, Encoding::Vopd3Y};
-
-bool seesOtherLanes(const Instruction& item) {
-  return item.isAny({Trait::Dpp, Trait::Permlane, Trait::PermlaneSwap, Trait::ReadLane, Trait::WriteLane,
-                     Trait::Matrix}) ||
-         (item.is(Trait::Ds) && !item.isAny({Trait::Load, Trait::Store}));
-}
 
 uint32_t listNamed(const Fields& fields, std::string_view name, uint32_t unwritten) {
   const auto found =
@@ -66,6 +61,9 @@ Cells::Cells(std::span<const Instruction> one, std::span<const Instruction> othe
   for (const std::span<const Instruction> code : {one, other})
     for (const Instruction& item : code)
       for (const Operand& operand : item.operands()) add(operand.regs);
+  const RegisterSet laneStores = findLaneStores(one) | findLaneStores(other);
+  for (size_t cell = 0; cell < registers_.size(); ++cell)
+    if (laneStores[registers_[cell]]) absentLanes_.push_back(cell);
   if (!usesOnlySpillSlots(one) || reachesScratchOtherwise(other)) return;
   for (const Instruction& item : one)
     if (const std::optional<uint16_t> slot = spillSlotOf(item))
@@ -77,11 +75,13 @@ bool Cells::isSpill(const Instruction& item) const {
   return slot && size_t{*slot} + item.dwords <= slots_;
 }
 
-Machine::Machine(const Outline& outline, const Cells& cells, Terms& terms, bool addsConstants)
+Machine::Machine(const Outline& outline, std::span<const Instruction> kernel, const Cells& cells,
+                 Terms& terms, bool addsConstants)
     : outline_(outline),
       cells_(cells),
       terms_(terms),
       execIsWhole_(findWholeExec(outline.program)),
+      laneStores_(findLaneStores(kernel)),
       addsConstants_(addsConstants) {}
 
 Term Machine::execAt(const Instruction& item) {
@@ -100,7 +100,12 @@ Term Machine::wholeOf(size_t cell, const Instruction& place) {
 
 Term Machine::read(Reg unit, const Instruction& item) {
   const size_t cell = cells_.ofRegister(unit);
-  if (unit < reg::kSgpr0 && seesOtherLanes(item)) return wholeOf(cell, item);
+  if (unit < reg::kSgpr0 && item.is(Trait::CrossesLanes)) {
+    const Term whole = wholeOf(cell, item);
+    return laneStores_[unit]
+               ? terms_.apply(kWithAbsentLanes, std::array{whole, state_[2 * cells_.ofAbsentLanes(cell)]})
+               : whole;
+  }
   if (!kExec.contains({unit, 1}) || !execIsWhole(item)) return state_[2 * cell];
   // A whole mask has one name, however often it was put back.
   std::optional<Term>& whole = wholeExec_.at(unit - reg::kExecLo);
@@ -178,7 +183,7 @@ Term Machine::applyPlain(const Instruction& item, std::string_view mnemonic, uin
 bool Machine::runPlain(const Instruction& item, const Fields& half, std::span<const RegRange> registers) {
   const Form& form = *half.form;
   if (!kPlain.has(form.encoding) || form.encoding == Encoding::Vop3p || !item.is(Trait::Valu) ||
-      seesOtherLanes(item) || registers.front().count != 1 || !registers.front().isVector() ||
+      item.is(Trait::CrossesLanes) || registers.front().count != 1 || !registers.front().isVector() ||
       (!half.modifiers.empty() && !item.is(Trait::Dual)) || !half.operands.front().decorations.empty() ||
       std::ranges::count(form.slots, true, &Slot::written) != 1 ||
       std::ranges::any_of(form.hidden, &Slot::written))
@@ -255,11 +260,13 @@ void Machine::runAny(const Instruction& item, const Effects& effects) {
     for (Reg unit = operand.regs.first; operand.written && unit < operand.regs.end(); ++unit)
       writes_.push_back(
           {cells_.ofRegister(unit), terms_.apply(mixHash(kPart, writes_.size()), std::array{result})});
+  for (size_t at = item.is(Trait::IgnoresExec) ? writes_.size() : 0; at-- > 0;)
+    if (const Write write = writes_[at]; laneStores_[cells_.registerOf(write.cell)])
+      writes_.push_back({cells_.ofAbsentLanes(write.cell), write.term});
 }
 
 void Machine::commit(const Instruction& item) {
-  const bool writesAllLanes =
-      execIsWhole(item) || item.isAny({Trait::Matrix, Trait::WriteLane, Trait::PermlaneSwap});
+  const bool writesAllLanes = execIsWhole(item) || item.is(Trait::IgnoresExec);
   const auto isExec = [this](const Write& write) { return write.cell <= cells_.ofRegister(reg::kExecHi); };
   for (const Write& write : writes_) {
     if (isExec(write)) continue;

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "analysis/flow/liveness.h"
 #include "ir/fields.h"
 #include "verify/validate/by_value/terms.h"
 #include "verify/validate/outline.h"
@@ -16,14 +17,20 @@ namespace asmopt::validator {
 /// Whether the item does more than compute its results from its sources.
 bool hasEffect(Instruction item);
 
-/// Numbers the registers and spill slots that two kernels name.
+/// Numbers the registers and spill slots that two kernels name. A lane store has a second cell, for the lanes
+/// that the wave may have started without: only an instruction that ignores `exec` writes those.
 class Cells {
  public:
   Cells(std::span<const Instruction> one, std::span<const Instruction> other);
 
-  [[nodiscard]] size_t count() const { return registers_.size() + slots_; }
+  [[nodiscard]] size_t count() const { return registers_.size() + slots_ + absentLanes_.size(); }
   [[nodiscard]] size_t ofRegister(Reg unit) const { return indices_[unit]; }
   [[nodiscard]] size_t ofSlot(size_t slot) const { return registers_.size() + slot; }
+  [[nodiscard]] size_t ofAbsentLanes(size_t cell) const {
+    return registers_.size() + slots_ +
+           static_cast<size_t>(std::ranges::lower_bound(absentLanes_, cell) - absentLanes_.begin());
+  }
+  [[nodiscard]] Reg registerOf(size_t cell) const { return registers_[cell]; }
   [[nodiscard]] bool isVector(size_t cell) const {
     return cell >= registers_.size() || registers_[cell] < reg::kSgpr0;
   }
@@ -33,6 +40,7 @@ class Cells {
  private:
   std::vector<Reg> registers_;
   std::vector<size_t> indices_;
+  std::vector<size_t> absentLanes_;  // the cells that have such a second
   size_t slots_ = 0;
 };
 
@@ -43,7 +51,8 @@ class Machine {
 
   /// With `addsConstants`, those that one block adds to a register and to an access's offset count as their
   /// sum.
-  Machine(const Outline& outline, const Cells& cells, Terms& terms, bool addsConstants);
+  Machine(const Outline& outline, std::span<const Instruction> kernel, const Cells& cells, Terms& terms,
+          bool addsConstants);
 
   void startBlock() { sums_.clear(); }
 
@@ -89,6 +98,7 @@ class Machine {
   const Cells& cells_;
   Terms& terms_;
   std::vector<bool> execIsWhole_;
+  RegisterSet laneStores_;
   std::array<std::optional<Term>, 2> wholeExec_;
   std::span<Term> state_;
   std::vector<Write> writes_;
