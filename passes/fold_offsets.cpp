@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "analysis/flow/exec_mask.h"
+#include "analysis/flow/lane_stores.h"
 #include "analysis/timing/loop_estimate.h"
 #include "ir/address_sums.h"
 #include "ir/fields.h"
@@ -48,7 +49,11 @@ bool canAbsorb(const Instruction& item, const ConstantSum& sum, Chip chip) {
 class Folder {
  public:
   explicit Folder(Editor& editor)
-      : editor_(editor), program_(editor.program()), isGone_(program_.items.size()) {}
+      : editor_(editor),
+        program_(editor.program()),
+        isGone_(program_.items.size()),
+        execIsWhole_(findWholeExec(program_)),
+        laneStores_(findLaneStores(program_.items)) {}
 
   /// `liveOut` is what is live at the block's end.
   void foldIn(const Block& block, const RegisterSet& liveOut) {
@@ -76,6 +81,13 @@ class Folder {
   }
 
  private:
+  /// A transposing load also takes addresses from lanes in which the addition has not run.
+  [[nodiscard]] bool seesIdleLanes(uint32_t position, const ConstantSum& sum) const {
+    return program_.items[position].is(Trait::CrossesLanes) &&
+           (!execIsWhole_[position] || holdsAnyOf(laneStores_, sum.result) ||
+            holdsAnyOf(laneStores_, sum.base));
+  }
+
   /// Empty unless all of them can absorb it.
   [[nodiscard]] std::vector<uint32_t> readersOf(const ConstantSum& sum, uint32_t position, const Block& block,
                                                 const RegisterSet& liveOut) const {
@@ -86,7 +98,7 @@ class Folder {
       const Instruction& item = program_.items[at];
       if (at > position + kFarthestReader) return {};
       if (item.reads(sum.result)) {
-        if (!hasBase || !hasSameLanes || isFixed(program_, item) ||
+        if (!hasBase || !hasSameLanes || isFixed(program_, item) || seesIdleLanes(at, sum) ||
             !canAbsorb(item, sum, program_.target.chip))
           return {};
         readers.push_back(at);
@@ -126,7 +138,9 @@ class Folder {
 
   Editor& editor_;
   const Program& program_;
-  std::vector<bool> isGone_;    // by position
+  std::vector<bool> isGone_;       // by position
+  std::vector<bool> execIsWhole_;  // likewise
+  RegisterSet laneStores_;
   std::set<uint32_t> changed_;  // ids
 };
 

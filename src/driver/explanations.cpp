@@ -20,6 +20,10 @@ constexpr ExplainedId kExplainedIds[] = {
     {"same-launch", kFromValidator,
      "The descriptor and the metadata cover the registers in use, and allow the launches that the original "
      "allows."},
+    {"operand-limits", kFromValidator,
+     "Operands are within the reach of their encoding, the constant bus and the banks of a dual-issue pair, "
+     "and "
+     "no early-clobber result is on a source."},
     {"glued", kFromValidator,
      "Nothing comes between instructions whose distance is part of an address, or between a scale load and "
      "its matrix instruction."},

@@ -107,6 +107,7 @@ constexpr auto kTraitRows = std::to_array<TraitRow>({
     // load arms a wake-up.
     {"v_interp_* s_store_* s_buffer_store_* s_scratch_* s_atomic_* s_buffer_atomic_* *_load_monitor_*",
      {SideEffect}},
+    {"s_alloc_vgpr", {ResizesVgprs}},
     {"s_cmp* s_bitcmp*", {ScalarCompare}},
 
     {"s_waitcnt s_wait_* !s_wait_event", {Wait}},

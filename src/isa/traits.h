@@ -83,6 +83,7 @@ enum class Trait : uint8_t {
   CrossesLanes,  // sees or changes lanes that are not its own, or that exec lacks
   IgnoresExec,   // writes lanes that exec lacks
   EarlyClobber,  // its result shares no register with a source, but for a C that is all of it
+  ResizesVgprs,  // s_alloc_vgpr: the descriptor no longer says which VGPRs the wave owns
   FragileShift,  // a 64-bit shift on a chip with rule shift64-highreg
 
   // Users of m0 with a hazard of their own.

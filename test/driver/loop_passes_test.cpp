@@ -112,6 +112,22 @@ TEST_CASE_METHOD(Loops, "fold-offsets adds up only what the hardware would") {
   CHECK_THAT(after(kept), hasText("v_add_u32"));
 }
 
+TEST_CASE_METHOD(Loops, "a transposing load keeps its address register where lanes may be off") {
+  const std::string mask = GENERATE("", "s_and_b64 exec, exec, s[2:3]\n");
+  const std::string text = kernelAround(
+      mask +
+      loopOf("v_add_u32 v4, 64, v0\nds_read_b64_tr_b16 v[2:3], v4\nv_xor_b32 v8, v8, v2\nv_mov_b32 v4, 0\n"));
+  const std::string loop =
+      loopAfter("fold-offsets", std::regex_replace(text, std::regex("gfx942"), "gfx950"));
+  CHECK(countOf(loop, "v_add_u32") == (mask.empty() ? 0 : 1));
+}
+
+TEST_CASE_METHOD(Loops, "a kernel that allocates VGPRs as it runs keeps its registers") {
+  write("k.s", ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1250\"\ns_alloc_vgpr 16\n" +
+                   loopOf("v_exp_f32 v4, v5\n") + "s_endpgm\n");
+  CHECK_THAT(run("rocm-asm-opt -O3 --remarks k.s -o out.s", 0).err, hasText("number of VGPRs"));
+}
+
 TEST_CASE_METHOD(Loops, "inline assembly stays in its loop, even if it is dead or a copy") {
   const std::string line = GENERATE("v_exp_f32 v4, v5", "v_mov_b32 v4, v5");
   const std::string loop =

@@ -80,6 +80,7 @@ std::string_view faultOfKernel(const Program& program, const Cfg& cfg, uint32_t 
       return "its kernel has code that is not analysed";
     if (item.isAny({Trait::Call, Trait::Jump})) return "its kernel has calls or computed jumps";
     if (item.mode.countsInDoubt || item.mode.skipsVectors) return "its kernel uses s_setvskip";
+    if (item.is(Trait::ResizesVgprs)) return "its kernel changes its number of VGPRs as it runs";
   }
   const uint32_t function = cfg.blocks[block].function;
   const auto isOutside = [&](uint32_t other) { return cfg.blocks[other].function != function; };

@@ -316,8 +316,8 @@ bool areIdentical(const Pairing& pairing, std::span<const Instruction> one,
 
 bool isOutOfSight(const Instruction& item) {
   return item.kind == ItemKind::Opaque || item.kind == ItemKind::Exchange ||
-         item.isAny({Trait::Call, Trait::Jump}) || item.inSubroutine || item.mode.skipsVectors ||
-         item.mode.countsInDoubt;
+         item.isAny({Trait::Call, Trait::Jump, Trait::ResizesVgprs}) || item.inSubroutine ||
+         item.mode.skipsVectors || item.mode.countsInDoubt;
 }
 
 }  // namespace
@@ -336,7 +336,8 @@ void compareKernels(Pairing& pairing) {
                           pairing.after.cfg.blocks[newEntries[index]].entry == EntryKind::Kernel;
     if (!isKernel || std::ranges::any_of(old, isOutOfSight) || std::ranges::any_of(now, isOutOfSight)) {
       pairing.reject(kValuesRule, &now.front(), &old.front(),
-                     "a function, or a kernel with calls, s_setvskip or code that is not analysed, cannot be "
+                     "a function, or a kernel with calls, s_setvskip, s_alloc_vgpr or code that is not "
+                     "analysed, cannot be "
                      "compared by value");
       continue;
     }
