@@ -40,7 +40,7 @@ TEST_CASE("What -O3 makes of generated loops assembles") {
     batch.add(seed, {sample.chip, result.assembly});
     rewritten += result.changedRegisters ? 1 : 0;
   }
-  CHECK(batch.finish() == std::vector<std::string>());
+  for (const std::string& refusal : batch.finish()) FAIL_CHECK(refusal);
   CHECK(rewritten > 50);
 
   batch.add(1, generateLoop(1));
