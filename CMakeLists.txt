@@ -19,7 +19,7 @@ include(cmake/Dependencies.cmake)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
      src/isa/*.cpp src/ir/*.cpp src/analysis/*.cpp src/verify/*.cpp src/print/*.cpp src/report/*.cpp
-     src/rewrite/*.cpp src/object/*.cpp
+     src/rewrite/*.cpp src/object/*.cpp src/support/*.cpp
      parsers/*.cpp passes/*.cpp)
 add_library(asmopt STATIC ${library_sources})
 target_include_directories(asmopt PUBLIC src .)

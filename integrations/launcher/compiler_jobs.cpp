@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/location.h"
 #include "isa/chip.h"
+#include "support/location.h"
 
 namespace asmopt::launcher {
 namespace {

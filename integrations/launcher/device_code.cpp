@@ -9,10 +9,10 @@
 #include <utility>
 
 #include "driver/exit_status.h"
-#include "driver/files.h"
-#include "driver/words.h"
+#include "driver/options/words.h"
 #include "object/llvm_tools.h"
-#include "parsers/words/programs.h"
+#include "support/file_io.h"
+#include "support/programs.h"
 
 namespace asmopt::launcher {
 namespace {

@@ -6,10 +6,10 @@
 #include <filesystem>
 
 #include "driver/exit_status.h"
-#include "driver/files.h"
-#include "driver/words.h"
+#include "driver/options/words.h"
 #include "integrations/launcher/device_code.h"
-#include "parsers/words/programs.h"
+#include "support/file_io.h"
+#include "support/programs.h"
 
 namespace asmopt::launcher {
 namespace {

@@ -10,7 +10,7 @@
 #include "driver/exit_status.h"
 #include "integrations/launcher/device_code.h"
 #include "integrations/launcher/linker_hook.h"
-#include "parsers/words/programs.h"
+#include "support/programs.h"
 
 namespace asmopt::launcher {
 namespace {

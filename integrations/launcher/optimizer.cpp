@@ -8,9 +8,9 @@
 #include <filesystem>
 
 #include "driver/exit_status.h"
-#include "driver/files.h"
-#include "driver/plan.h"
-#include "parsers/words/programs.h"
+#include "driver/pipeline/plan.h"
+#include "support/file_io.h"
+#include "support/programs.h"
 
 namespace asmopt::launcher {
 namespace {

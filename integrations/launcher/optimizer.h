@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "driver/options.h"
+#include "driver/options/options.h"
 #include "integrations/launcher/compiler_jobs.h"
 
 namespace asmopt::launcher {

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "ir/lines.h"
-#include "ir/location.h"
 #include "parsers/language/line_scanner.h"
 #include "parsers/limits.h"
+#include "support/location.h"
 
 namespace asmopt {
 namespace {

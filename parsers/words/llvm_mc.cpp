@@ -7,10 +7,10 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "ir/location.h"
 #include "ir/source.h"
 #include "parsers/language/line_scanner.h"
-#include "parsers/words/programs.h"
+#include "support/location.h"
+#include "support/programs.h"
 
 namespace asmopt {
 namespace {

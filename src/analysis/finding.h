@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/location.h"
+#include "support/location.h"
 
 namespace asmopt {
 

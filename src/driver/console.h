@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "driver/options.h"
+#include "driver/options/options.h"
 
 namespace asmopt {
 

@@ -10,7 +10,7 @@
 #include <memory>
 #include <new>
 
-#include "parsers/words/signal_delay.h"
+#include "support/signal_delay.h"
 
 namespace asmopt {
 namespace {

@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <csignal>
 
+#include "driver/commands/manual.h"
 #include "driver/console.h"
-#include "driver/files.h"
 #include "driver/heap.h"
-#include "driver/manual.h"
 #include "driver/run.h"
 #include "report/diagnostics.h"
+#include "support/file_io.h"
 
 namespace asmopt {
 namespace {

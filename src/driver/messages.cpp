@@ -4,11 +4,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "driver/commands/expect/diff.h"
 #include "driver/console.h"
-#include "driver/diff.h"
-#include "driver/files.h"
 #include "report/diagnostics.h"
 #include "report/plain_text.h"
+#include "support/file_io.h"
 
 namespace asmopt {
 namespace {

@@ -12,10 +12,10 @@
 
 #include "driver/console.h"
 #include "driver/crash_guard.h"
-#include "driver/files.h"
 #include "driver/job.h"
-#include "driver/job_files.h"
 #include "driver/messages.h"
+#include "driver/options/job_files.h"
+#include "support/file_io.h"
 
 namespace asmopt {
 namespace {

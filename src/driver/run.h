@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/exit_status.h"
-#include "driver/plan.h"
+#include "driver/pipeline/plan.h"
 
 namespace asmopt {
 

@@ -8,8 +8,8 @@
 
 #include "ir/instruction.h"
 #include "ir/kernel.h"
-#include "ir/location.h"
 #include "isa/chip.h"
+#include "support/location.h"
 
 namespace asmopt {
 

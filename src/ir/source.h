@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "ir/instruction.h"
-#include "ir/location.h"
+#include "support/location.h"
 
 namespace asmopt {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "ir/location.h"
+#include "support/location.h"
 
 namespace asmopt::object {
 

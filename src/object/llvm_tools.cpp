@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "ir/location.h"
 #include "parsers/language/line_scanner.h"
 #include "parsers/words/llvm_mc.h"
-#include "parsers/words/programs.h"
+#include "support/location.h"
+#include "support/programs.h"
 
 namespace asmopt::object {
 namespace {

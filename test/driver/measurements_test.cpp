@@ -1,7 +1,7 @@
 // --profile on files in the formats of rocprofv3, and --measure with stand-ins for a benchmark.
 #include <fmt/core.h>
 
-#include "driver/printed_time.h"
+#include "driver/commands/measure/printed_time.h"
 #include "driver/sandbox.h"
 #include "support/catch.h"
 

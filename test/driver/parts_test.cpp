@@ -3,12 +3,12 @@
 
 #include <random>
 
-#include "driver/changes.h"
-#include "driver/diff.h"
+#include "driver/commands/expect/diff.h"
 #include "driver/job.h"
+#include "driver/options/words.h"
+#include "driver/pipeline/changes.h"
 #include "driver/run.h"
 #include "driver/sandbox.h"
-#include "driver/words.h"
 #include "report/diagnostics.h"
 #include "report/plain_text.h"
 #include "support/catch.h"

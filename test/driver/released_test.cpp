@@ -2,7 +2,7 @@
 // release, and are never refreshed.
 #include <sstream>
 
-#include "driver/plan.h"
+#include "driver/pipeline/plan.h"
 #include "driver/sandbox.h"
 #include "isa/rules.h"
 #include "support/catch.h"

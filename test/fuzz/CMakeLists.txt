@@ -20,7 +20,7 @@ function(asmopt_add_fuzzer name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endfunction()
 
-asmopt_add_fuzzer(parser_fuzzer parsers/*.cpp src/ir/*.cpp src/isa/*.cpp
+asmopt_add_fuzzer(parser_fuzzer parsers/*.cpp src/ir/*.cpp src/isa/*.cpp src/support/*.cpp
                   src/print/assembly.cpp src/print/offset_fixes.cpp src/print/placement.cpp
                   src/print/renamed_lines.cpp)
 asmopt_add_fuzzer(object_fuzzer src/object/*.cpp

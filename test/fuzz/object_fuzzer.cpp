@@ -4,9 +4,9 @@
 
 #include <cstdlib>
 
-#include "ir/location.h"
 #include "object/bundle.h"
 #include "object/disassembly.h"
+#include "support/location.h"
 
 namespace asmopt::object {
 namespace {

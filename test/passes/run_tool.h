@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "driver/job.h"
-#include "driver/options.h"
+#include "driver/options/options.h"
 
 namespace asmopt::test {
 

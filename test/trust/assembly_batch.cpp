@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "ir/location.h"
 #include "object/llvm_tools.h"
+#include "support/location.h"
 
 namespace asmopt::trust {
 namespace {

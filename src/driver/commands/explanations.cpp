@@ -1,0 +1,59 @@
+#include "driver/commands/explanations.h"
+
+namespace asmopt {
+namespace {
+
+constexpr std::string_view kFromValidator =
+    "The validator, which compares a result or the input of --equivalent-to with its original. See "
+    "validator.md.";
+
+constexpr ExplainedId kExplainedIds[] = {
+    {"same-graph", kFromValidator,
+     "Both programs have the same blocks of work, joined in the same way, and decide each branch by the same "
+     "value."},
+    {"same-instructions", kFromValidator,
+     "Each block has the original's work, with the same constants and the same physical registers."},
+    {"same-address", kFromValidator, "Each PC-relative or computed offset points at the same place."},
+    {"same-values", kFromValidator,
+     "On every path, each instruction reads the values that it reads in the original, and each access or "
+     "other effect happens once."},
+    {"same-launch", kFromValidator,
+     "The descriptor and the metadata cover the registers in use, and allow the launches that the original "
+     "allows."},
+    {"operand-limits", kFromValidator,
+     "Operands are within the reach of their encoding, the constant bus and the banks of a dual-issue pair, "
+     "and "
+     "no early-clobber result is on a source."},
+    {"glued", kFromValidator,
+     "Nothing comes between instructions whose distance is part of an address, or between a scale load and "
+     "its matrix instruction."},
+    {"fence", kFromValidator,
+     "Nothing crosses a call, a mode switch, inline assembly, a scheduling barrier, an `asm-opt: fence`, or "
+     "code whose effects are not known."},
+    {"barrier-order", kFromValidator,
+     "No memory access crosses a barrier if another wave could tell the difference."},
+    {"memory-order", kFromValidator,
+     "Accesses that may touch the same memory, or may be a flag and its data, keep their order."},
+    {"lds-claim", kFromValidator,
+     "LDS accesses that were taken to be apart share no byte, by the addresses of the original."},
+    {"wait-promise", kFromValidator,
+     "Each memory operation that the original finishes before a barrier, store, call or the like is finished "
+     "there too."},
+    {"kept-padding", kFromValidator,
+     "Waits and nops that an author meant, or that stand near code that is not understood, are still there."},
+    {"schedule", "--remarks. See passes.md.",
+     "A loop still stalls on this load. The remark names what holds the load back, and what would free it."},
+    {"loop-left-alone", "--remarks, at -O3. See loops.md.",
+     "The loop passes did not rewrite this loop. The remark gives the reason."},
+    {"lds-proof", "--remarks. See addresses.md.",
+     "LDS accesses keep their order because the shape of the workgroup is not known. --workgroup-size or "
+     ".reqd_workgroup_size would let their addresses be compared."},
+    {"slot-schedule", "The slot scheduler. See slot-scheduler.md.",
+     "The slot scheduler moved nothing in this hot loop. The remark gives the reason."},
+};
+
+}  // namespace
+
+std::span<const ExplainedId> explainedIds() { return kExplainedIds; }
+
+}  // namespace asmopt

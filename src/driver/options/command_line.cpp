@@ -1,0 +1,161 @@
+// Reads the command line with CLI11, on top of the config file, and refuses options that contradict.
+#include <fmt/core.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+
+#include "driver/options/options.h"
+#include "driver/options/words.h"
+
+namespace asmopt {
+namespace {
+
+struct GivenOption {
+  const OptionSpec* spec;
+  std::string value;
+};
+
+/// CLI11 knows one-letter options and `--long` ones. Assemblers also have `-mcpu=X` and `-MFfile`.
+std::string longSpelling(const std::string& word) {
+  for (const OptionGroup& group : optionGroups()) {
+    for (const OptionSpec& spec : group.options) {
+      if (spec.alias.size() <= 2 || !word.starts_with(spec.alias)) continue;
+      const std::string rest = word.substr(spec.alias.size());
+      if (rest.empty() || rest[0] == '=') return fmt::format("--{}{}", spec.name, rest);
+      if (spec.alias.starts_with("-M") && !spec.value.empty()) return fmt::format("--{}={}", spec.name, rest);
+    }
+  }
+  return word;
+}
+
+std::vector<std::string> normalize(const std::vector<std::string>& arguments) {
+  std::vector<std::string> words;
+  const auto add = [&](std::string_view word) {
+    words.push_back(longSpelling(std::string(word)));
+    // CLI11 would take the next word, often the input, as the value.
+    if (words.back().starts_with("--") && words.back().find('=') == words.back().size() - 1)
+      throw InputError(fmt::format("{} needs a value", word.substr(0, word.size() - 1)));
+  };
+  bool optionsEnded = false;
+  for (const std::string& argument : arguments) {
+    optionsEnded = optionsEnded || argument == "--";
+    if (optionsEnded)
+      words.push_back(argument);
+    else if (argument.starts_with("-Wa,"))
+      std::ranges::for_each(splitWords(std::string_view(argument).substr(4), ','), add);
+    else
+      add(argument);
+  }
+  return words;
+}
+
+[[noreturn]] void refuseUnknown(const std::string& word) {
+  std::vector<std::string> names;
+  for (const OptionGroup& group : optionGroups())
+    for (const OptionSpec& spec : group.options) names.push_back(fmt::format("--{}", spec.name));
+  const std::vector<std::string_view> known(names.begin(), names.end());
+  const std::string name = word.substr(0, word.find('='));
+  const std::string hint = suggestion(name, known);
+  throw InputError(fmt::format("unknown option '{}'{}", name, hint.empty() ? "; see --help" : hint));
+}
+
+/// The options in the order given, so that the last one wins.
+std::vector<GivenOption> readWords(std::vector<std::string> words, std::vector<std::string>& inputs) {
+  CLI::App app;
+  app.set_help_flag();
+  app.allow_extras();
+  std::map<const CLI::Option*, const OptionSpec*> specs;
+  for (const OptionGroup& group : optionGroups()) {
+    for (const OptionSpec& spec : group.options) {
+      const std::string names = spec.alias.size() == 2 ? fmt::format("{},--{}", spec.alias, spec.name)
+                                                       : fmt::format("--{}", spec.name);
+      CLI::Option* option = spec.value.empty() ? app.add_flag(names)->disable_flag_override()
+                                               : app.add_option(names)->type_name(std::string(spec.value));
+      specs[option->take_all()] = &spec;
+    }
+  }
+  std::ranges::reverse(words);
+  try {
+    app.parse(words);
+  } catch (const CLI::ParseError& error) {
+    throw InputError(error.what());
+  }
+
+  bool optionsEnded = false;
+  for (const std::string& word : app.remaining()) {
+    if (!optionsEnded && word == "--")
+      optionsEnded = true;
+    else if (!optionsEnded && word.size() > 1 && word[0] == '-')
+      refuseUnknown(word);
+    else
+      inputs.push_back(word);
+  }
+  std::vector<GivenOption> given;
+  std::map<const CLI::Option*, size_t> used;
+  for (const CLI::Option* option : app.parse_order()) {
+    const OptionSpec* spec = specs.at(option);
+    given.push_back({spec, spec->value.empty() ? "" : option->results().at(used[option]++)});
+  }
+  return given;
+}
+
+void fillInImplied(Options& options) {
+  options.check = options.check || options.checkJoins;
+  options.writeDependencies = options.writeDependencies || !options.dependencyFile.empty();
+  if (options.showQueues) options.print.annotate = Annotate::All;
+  if (const std::string& file = options.reportFile; options.report == ReportFormat::None && !file.empty()) {
+    options.report = file.ends_with(".json")    ? ReportFormat::Json
+                     : file.ends_with(".sarif") ? ReportFormat::Sarif
+                     : file.ends_with(".html")  ? ReportFormat::Html
+                                                : ReportFormat::Text;
+  }
+}
+
+void refuseContradictions(const Options& o) {
+  const bool many = o.inputs.size() > 1;
+  const bool writesFile = !o.outputDir.empty() || (!o.output.empty() && o.output != "-");
+  const auto fromStdin = std::ranges::count(o.inputs, "-");
+  const std::pair<bool, const char*> contradictions[] = {
+      {o.inputs.empty(), "no input file; see --help"},
+      {fromStdin + (o.equivalentTo == "-" ? 1 : 0) > 1, "standard input can be read only once"},
+      {o.check && !o.equivalentTo.empty(), "--check and --equivalent-to cannot be used together"},
+      {!o.rewrites() && !o.output.empty(), "--check and --equivalent-to write no assembly, so -o has no use"},
+      {!o.rewrites() && !o.expect.empty(),
+       "--check and --equivalent-to give no result for --expect to compare"},
+      {!o.output.empty() && !o.outputDir.empty(), "-o and --output-dir cannot be used together"},
+      {many && o.rewrites() && o.outputDir.empty() && (o.expect.empty() || !o.output.empty()),
+       "several inputs need --output-dir"},
+      {o.rewrites() && !o.outputDir.empty() && fromStdin > 0,
+       "standard input has no name to use under --output-dir"},
+      {many && (!o.dependencyFile.empty() || !o.dependencyTarget.empty() || !o.rejectedFile.empty()),
+       "-MF, -MT and --keep-rejected take one input"},
+      {o.writeDependencies && !(writesFile && o.rewrites()) &&
+           (o.dependencyFile.empty() || o.dependencyTarget.empty()),
+       "-MD and -MF need an output file, or both -MF and -MT"},
+      {o.updateExpected && o.expect.empty(), "--update needs --expect FILE"},
+      {o.updateBaseline && (o.baseline.empty() || !o.check),
+       "--update-baseline needs --check and --baseline FILE"},
+  };
+  for (const auto& [holds, message] : contradictions)
+    if (holds) throw InputError(message);
+}
+
+}  // namespace
+
+Options parseCommandLine(const std::vector<std::string>& arguments) {
+  Options options;
+  const std::vector<GivenOption> given = readWords(normalize(arguments), options.inputs);
+  for (const auto& [spec, value] : given)
+    if (spec->name == "config" && !value.empty()) loadConfig(value, options);
+  // A level on the command line replaces the config's pipeline, but not a --passes beside it.
+  if (std::ranges::any_of(given, [](const GivenOption& option) { return option.spec->alias == "-O"; }))
+    options.passes.reset();
+  for (const auto& [spec, value] : given) applyOption(*spec, value, options);
+  fillInImplied(options);
+  if (options.query == Query::None) refuseContradictions(options);
+  return options;
+}
+
+}  // namespace asmopt

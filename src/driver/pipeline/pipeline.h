@@ -1,0 +1,54 @@
+// The pass registry, the pipelines of the levels, and the runner.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "driver/options/options.h"
+#include "passes/passes.h"
+
+namespace asmopt {
+
+struct Step {
+  const Pass* pass;
+  PassOptions options;
+};
+using Pipeline = std::vector<Step>;
+
+std::span<const Pass* const> allPasses();
+
+/// The pipeline of -O0 to -O3, in the syntax of --passes.
+std::string_view pipelineOfLevel(int level);
+
+/// Reads `a,b(key=value,switch)`. Throws InputError.
+Pipeline parsePipeline(std::string_view text);
+
+/// The pipeline that the options ask for. Throws InputError.
+Pipeline choosePipeline(const Options& options);
+
+/// A pass with the default value for each option.
+Step defaultStep(const Pass& pass);
+
+/// In the syntax of --passes, with only the options that differ from their defaults.
+std::string describePipeline(const Pipeline& pipeline);
+
+/// `true` or `false` for a switch, else the number.
+std::string optionValueText(const PassOption& option, int64_t value);
+
+bool isScheduler(const Pass& pass);
+
+struct PassHooks {
+  std::function<void(const Pass&, int round)> before;
+  std::function<void(const Pass&, int round, bool changed)> after;
+};
+
+constexpr int kMostRounds = 32;
+
+/// Runs the steps in order, and again while a pass with `repeatsPipeline` still changes something, so that
+/// a run on our own output has nothing left to do. Returns false if `kMostRounds` were not enough for that.
+bool runPipeline(const Pipeline& pipeline, Editor editor, PassContext& context, const PassHooks& hooks);
+
+}  // namespace asmopt

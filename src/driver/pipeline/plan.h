@@ -1,0 +1,25 @@
+// The options, checked and prepared once for all inputs.
+#pragma once
+
+#include <vector>
+
+#include "driver/options/options.h"
+#include "driver/options/pattern.h"
+#include "driver/pipeline/baseline.h"
+#include "driver/pipeline/pipeline.h"
+
+namespace asmopt {
+
+/// What is the same for every input. Jobs only read it.
+struct Plan {
+  /// Throws InputError for a bad pipeline, pattern or baseline.
+  explicit Plan(Options chosen);
+
+  Options options;
+  Pipeline pipeline;
+  Policy policy;  // with what the passes' options add
+  Baseline baseline;
+  std::vector<Pattern> ignoredLines;
+};
+
+}  // namespace asmopt

@@ -1,0 +1,84 @@
+// Marks the chosen items and their top-level lines in one walk over the labels.
+#include "driver/pipeline/selection.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "driver/options/words.h"
+
+namespace asmopt {
+namespace {
+
+std::optional<Pattern> patternIfGiven(const std::string& text, std::string_view option) {
+  return text.empty() ? std::nullopt : std::optional(Pattern(text, option));
+}
+
+}  // namespace
+
+Selection::Selection(const Options& options)
+    : options_(options),
+      kernel_(patternIfGiven(options.kernel, "--kernel")),
+      from_(patternIfGiven(options.fromLabel, "--from-label")),
+      to_(patternIfGiven(options.toLabel, "--to-label")) {}
+
+std::string Selection::choose(const Program& program) {
+  if (choosesAll()) return "";
+  std::vector<std::string_view> kernels;
+  std::vector<std::string_view> labels;
+  bool inKernel = !kernel_;
+  bool inRange = !from_;
+  bool sawKernel = !kernel_;
+  bool sawFrom = !from_;
+  bool sawTo = !to_;
+  for (const Instruction& item : program.items) {
+    if (item.kind == ItemKind::Label) {
+      const Label& label = program.labels[item.target];
+      if (label.kind == LabelKind::Kernel || label.kind == LabelKind::Function) {
+        kernels.emplace_back(label.name);
+        inKernel = !kernel_ || kernel_->matchesAll(label.name);
+        sawKernel = sawKernel || inKernel;
+        inRange = !from_;
+      }
+      if (inKernel) {
+        labels.emplace_back(label.name);
+        if (inRange && to_ && to_->matchesAll(label.name)) std::tie(inRange, sawTo) = std::pair(false, true);
+        if (from_ && from_->matchesAll(label.name)) inRange = sawFrom = true;
+      }
+    }
+    items_.push_back(inKernel && inRange);
+    if (!items_.back() || item.statement == kNone) continue;
+    const uint32_t line = topLevelLine(program, item.statement);
+    if (line >= lines_.size()) lines_.resize(line + 1);
+    lines_[line] = true;
+  }
+  if (!sawKernel)
+    return fmt::format("no kernel matches '{}'{}", options_.kernel, suggestion(options_.kernel, kernels));
+  if (!sawFrom)
+    return fmt::format("no label matches '{}'{}", options_.fromLabel, suggestion(options_.fromLabel, labels));
+  if (!sawTo) return fmt::format("no label after the start of the range matches '{}'", options_.toLabel);
+  return "";
+}
+
+void Selection::pinTheRest(Editor editor) const {
+  for (uint32_t position = 0; position < items_.size(); ++position)
+    if (!items_[position]) editor.pin(position);
+}
+
+bool Selection::covers(const std::string& kernel, uint32_t topLevelLine) const {
+  if (choosesAll()) return true;
+  // One macro call or include can hold several kernels, so the line alone does not tell.
+  if (kernel_ && !kernel.empty() && !kernel_->matchesAll(kernel)) return false;
+  return topLevelLine < lines_.size() && lines_[topLevelLine];
+}
+
+void Selection::dropFindingsOutside(std::vector<Finding>& findings) const {
+  std::erase_if(findings, [&](const Finding& finding) {
+    const auto isChosen = [&](const LocationChain& where) {
+      return where.empty() || where.back().line == 0 || covers(finding.kernel, where.back().line);
+    };
+    return !isChosen(finding.where) && std::ranges::none_of(finding.also, isChosen, &RelatedPlace::where);
+  });
+}
+
+}  // namespace asmopt
