@@ -1,5 +1,5 @@
-// Each line is reduced to a key, and Myers' algorithm pairs the keys ("An O(ND) Difference Algorithm and Its
-// Variations", 1986). Unlike dtl's, this search is bounded, so unrelated texts do not take quadratic time.
+// Each line is reduced to a key, and GNU diff pairs the keys. Its search is bounded, unlike that of the dtl
+// library, so unrelated texts do not take quadratic time.
 #include "driver/commands/expect/diff.h"
 
 #include <fmt/core.h>
@@ -11,13 +11,13 @@
 
 #include "driver/options/words.h"
 #include "report/plain_text.h"
+#include "support/location.h"
+#include "support/programs.h"
 
 namespace asmopt {
 namespace {
 
 constexpr size_t kContextLines = 3;
-/// Past this many edits the search keeps its best path and starts afresh, which bounds time and memory.
-constexpr int kEditsPerSearch = 1024;
 constexpr int kIgnored = -1;
 
 bool isWordCharacter(char c) {
@@ -78,51 +78,21 @@ Lines readLines(std::string_view text, bool exact, std::span<const Pattern> igno
   return lines;
 }
 
-/// Appends ' ', '-' and '+' for a stretch at the start of the two lists, and takes that stretch off them.
-void searchEdits(std::span<const int>& left, std::span<const int>& right, std::string& script) {
-  const int width = static_cast<int>(left.size());
-  const int height = static_cast<int>(right.size());
-  struct Reach {
-    int x = -1;  // how far into `left` the path gets; -1 if there is none
-    bool inserted = false;
+/// One mark for each key: ' ' if both texts have it, '-' if only the old one does, and '+' if only the new.
+std::string editScript(const Lines& before, const Lines& after) {
+  constexpr int kFilesDiffer = 1;
+  const ScratchFolder folder;
+  const auto fileOfKeys = [&](const std::string& name, const Lines& lines) {
+    std::string text;
+    for (const int key : lines.countedKeys) text += fmt::format("{}\n", key);
+    return folder.write(name, text);
   };
-  std::vector<std::vector<Reach>> reach;  // by edits, then by deletions among them
-  const auto heightOf = [](int x, int edits, int deletions) { return x - deletions + (edits - deletions); };
-  int bestEdits = 0;
-  int bestDeletions = 0;
-  int furthest = -1;
-  for (int edits = 0; edits <= kEditsPerSearch && furthest < width + height; ++edits) {
-    reach.emplace_back(edits + 1);
-    for (int deletions = 0; deletions <= edits; ++deletions) {
-      Reach here{edits == 0 ? 0 : -1};
-      if (const int x = deletions > 0 ? reach[edits - 1][deletions - 1].x : -1; x >= 0 && x < width)
-        here = {x + 1, false};
-      if (const int x = deletions < edits ? reach[edits - 1][deletions].x : -1;
-          x >= 0 && x >= here.x && heightOf(x, edits, deletions) <= height)
-        here = {x, true};
-      if (here.x < 0) continue;
-      int y = heightOf(here.x, edits, deletions);
-      for (; here.x < width && y < height && left[here.x] == right[y]; ++y) ++here.x;
-      reach[edits][deletions] = here;
-      if (here.x + y > furthest)
-        std::tie(furthest, bestEdits, bestDeletions) = std::tuple(here.x + y, edits, deletions);
-    }
-  }
-
-  const size_t start = script.size();
-  int x = reach[bestEdits][bestDeletions].x;
-  left = left.subspan(x);
-  right = right.subspan(furthest - x);
-  for (int edits = bestEdits, deletions = bestDeletions; edits > 0; --edits) {
-    const bool inserted = reach[edits][deletions].inserted;
-    deletions -= inserted ? 0 : 1;
-    const int previous = reach[edits - 1][deletions].x;
-    script.append(x - previous - (inserted ? 0 : 1), ' ');
-    script += inserted ? '+' : '-';
-    x = previous;
-  }
-  script.append(x, ' ');
-  std::reverse(script.begin() + static_cast<ptrdiff_t>(start), script.end());
+  ProgramRun ran = runProgram({"diff", "--unchanged-line-format= ", "--old-line-format=-",
+                               "--new-line-format=+", fileOfKeys("old", before), fileOfKeys("new", after)});
+  if (ran.status != kFilesDiffer || ran.out.empty())
+    throw InputError(
+        fmt::format("the result differs, but GNU diff on PATH cannot show how (status {})", ran.status));
+  return std::move(ran.out);
 }
 
 struct Row {
@@ -133,11 +103,6 @@ struct Row {
 
 /// Ignored lines of the old text are context and those of the new text are left out, so `patch` takes it.
 std::vector<Row> alignLines(const Lines& before, const Lines& after) {
-  std::string script;
-  std::span<const int> left = before.countedKeys;
-  std::span<const int> right = after.countedKeys;
-  while (!left.empty() || !right.empty()) searchEdits(left, right, script);
-
   std::vector<Row> rows;
   size_t oldLine = 0;
   size_t newLine = 0;
@@ -146,7 +111,7 @@ std::vector<Row> alignLines(const Lines& before, const Lines& after) {
       rows.push_back({' ', oldLine, newLine});
     while (newLine < after.keys.size() && after.keys[newLine] == kIgnored) ++newLine;
   };
-  for (const char mark : script) {
+  for (const char mark : editScript(before, after)) {
     passIgnored();
     rows.push_back({mark, oldLine, newLine});
     oldLine += mark != '+' ? 1 : 0;

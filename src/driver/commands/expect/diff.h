@@ -15,7 +15,8 @@ struct DiffSide {
 };
 
 /// A unified diff of two assembly texts; empty if they agree. Lines in which one of `ignored` occurs do not
-/// count, nor do comments, spacing and blank lines unless `exact` is set.
+/// count, nor do comments, spacing and blank lines unless `exact` is set. Throws InputError if they differ
+/// and GNU diff does not run.
 std::string unifiedDiff(const DiffSide& expected, const DiffSide& actual, bool exact,
                         std::span<const Pattern> ignored);
 
