@@ -9,6 +9,7 @@ find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(objects REQUIRED IMPORTED_TARGET libelf libzstd zlib)
+pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
 
 # Debian 12's re2 has no CMake package.
 find_package(re2 CONFIG QUIET)

@@ -8,4 +8,7 @@ asmopt_batch(asmopt_driver)
 
 add_executable(rocm-asm-opt main.cpp)
 target_link_libraries(rocm-asm-opt PRIVATE asmopt_driver)
+if(NOT ASMOPT_SANITIZE)  # the sanitizers bring their own allocator
+  target_link_libraries(rocm-asm-opt PRIVATE PkgConfig::jemalloc)
+endif()
 set_target_properties(rocm-asm-opt PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -6,10 +6,12 @@
 
 #include "driver/commands/manual.h"
 #include "driver/console.h"
-#include "driver/heap.h"
 #include "driver/run.h"
 #include "report/diagnostics.h"
 #include "support/file_io.h"
+
+// jemalloc's options. Without huge pages, page faults add a quarter to a run on a large kernel.
+const char* malloc_conf = "thp:always";
 
 namespace asmopt {
 namespace {
@@ -41,6 +43,5 @@ int main(int argc, char** argv) {
   // A file size limit then fails the write, which is cleaned up, rather than ending the process.
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);  // where it is ignored, a child leaves no status
-  asmopt::prepareHeap();
   return static_cast<int>(asmopt::runCommandLine({argv + std::min(argc, 1), argv + argc}));
 }
