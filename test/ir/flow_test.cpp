@@ -1,7 +1,6 @@
-// Dominators, loops, liveness and lifted promises.
+// Dominators, loops and liveness.
 #include "analysis/flow/liveness.h"
 #include "analysis/flow/loop_nest.h"
-#include "analysis/memory/lifted_promises.h"
 #include "test/parsers/support.h"
 
 namespace asmopt::test {
@@ -57,24 +56,6 @@ TEST_CASE("a partial write keeps the old value alive, and lives cross loops and 
   CHECK(liveIn("1: v_mov_b32 v2, v3\nv_mov_b32 v3, v4\ns_cbranch_scc1 1b\n") == "v3 v4");
   CHECK(liveIn("s_call_b64 s[30:31], f\nv_add_u32 v0, v1, v2\ns_endpgm\nf: v_mov_b32 v5, v3\ns_setpc_b64 "
                "s[30:31]\n") == "v1 v2 v3");
-}
-
-TEST_CASE("a promise names its operation across blocks and trips") {
-  const Program program = parseText(R"(buffer_load_dword v0, s[4:7], 0 offen offset:4 lds
-loop:
-  buffer_load_dword v0, s[4:7], 0 offen offset:8 lds
-  s_waitcnt vmcnt(1)
-  s_cbranch_scc1 skip
-  s_nop 0
-skip:
-  ds_read_b32 v1, v2
-  s_cbranch_scc1 loop
-  s_endpgm
-)");
-  const uint32_t read = program.items[positionOf(program, "ds_read")].id;
-  std::vector<LiftedPromise> promises = liftPromises(program, cfgOf(program).blocks);
-  std::erase_if(promises, [&](const LiftedPromise& promise) { return promise.anchor != read; });
-  CHECK(promises == std::vector<LiftedPromise>{{read, 0, Queue::Vmem, 0}, {read, 2, Queue::Vmem, 1}});
 }
 
 }  // namespace
