@@ -19,6 +19,9 @@ MOST_MEGABYTES = 100
 LONG_KERNEL_LINES = 40_000
 MOST_GROWTH = 12
 MOST_SEARCH_SECONDS = 10
+TABLE_MEGABYTES = 40
+# A run that rewrites an object holds the input and the result.
+MOST_COPIES_OF_TABLE = {"--check": 1.25, "-O1": 2.25, "-O2": 2.25}
 GENERATED_CHIP = "gfx942"
 
 
@@ -81,7 +84,7 @@ def survey(kernel: Path, default_chip: str | None) -> tuple[str, int]:
 
 def tool_command(args: argparse.Namespace, kernel: Path, chip: str, level: str) -> list[str]:
     flags = [level, f"--mcpu={chip}", f"-I{kernel.parent}", *shlex.split(args.flags)]
-    output = [] if level == "--check" else ["-o", str(args.scratch / "out.s")]
+    output = [] if level == "--check" else ["-o", str(args.scratch / f"out{kernel.suffix}")]
     return [args.tool, *flags, str(kernel), *output]
 
 
@@ -179,10 +182,54 @@ def nested_loops(lines: int) -> Iterator[str]:
     yield "s_endpgm"
 
 
+def many_labels(lines: int) -> Iterator[str]:
+    """A label before each instruction, as in a listing."""
+    for step in range(lines // 4):
+        for place, instruction in enumerate(unwaited_step(step)):
+            yield from (f"label_{step}_{place}:", instruction)
+    yield "s_endpgm"
+
+
+def many_exits(lines: int) -> Iterator[str]:
+    """Each branch has a label of its own, and all the labels stand at the end."""
+    count = lines // 2
+    yield from unwaited_step(0)
+    yield from (f"s_cbranch_scc1 exit_{index}" for index in range(count))
+    yield from (f"exit_{index}:" for index in range(count))
+    yield "s_endpgm"
+
+
+def object_with_table(args: argparse.Namespace, megabytes: int) -> Path:
+    """A small kernel that needs repairs, beside that much data."""
+    source: Path = args.scratch / f"table{megabytes}.s"
+    code = [".globl k", "k:", *unwaited_step(0), "s_endpgm", ".rodata", f".fill {megabytes * 250_000}, 4, 0x12345678"]
+    source.write_text("".join(line + "\n" for line in code))
+    run_once([args.tool, "-O0", f"--mcpu={GENERATED_CHIP}", str(source), "-o", str(source.with_suffix(".co"))])
+    return source.with_suffix(".co")
+
+
+def table_scaling(args: argparse.Namespace) -> Iterator[bool]:
+    """The memory is that of the largest process, which may be llvm-mc or ld.lld."""
+    objects = [object_with_table(args, megabytes) for megabytes in (TABLE_MEGABYTES // 10, TABLE_MEGABYTES)]
+    for level, limit in MOST_COPIES_OF_TABLE.items():
+        small, large = measure([tool_command(args, file, GENERATED_CHIP, level) for file in objects], args.runs)
+        copies = (large.megabytes - small.megabytes) / (TABLE_MEGABYTES - TABLE_MEGABYTES // 10)
+        held = large.ratio <= MOST_GROWTH and copies <= limit
+        print(f"{'data table':15}{level} {growth(small, large)}, {copies:.1f} copies of the table{verdict(held)}")
+        yield held
+
+
+def growth(small: Cost, large: Cost) -> str:
+    return (
+        f"{small.seconds:7.3f} -> {large.seconds:7.3f} s ({large.ratio:4.1f}x) "
+        f"{small.megabytes:5.0f} -> {large.megabytes:5.0f} MB ({large.megabytes / small.megabytes:4.1f}x)"
+    )
+
+
 def scaling(args: argparse.Namespace) -> Iterator[bool]:
     """Generated input of one size and of ten times that size."""
     print(f"From {args.lines} to {args.lines * 10} lines")
-    for generate in (many_kernels, one_block, guarded_stores, many_calls, nested_loops):
+    for generate in (many_kernels, one_block, guarded_stores, many_calls, nested_loops, many_labels, many_exits):
         name = generate.__name__.replace("_", " ")
         files = {lines: args.scratch / f"{lines}.s" for lines in (args.lines, args.lines * 10)}
         for lines, file in files.items():
@@ -190,13 +237,10 @@ def scaling(args: argparse.Namespace) -> Iterator[bool]:
                 text.writelines(line + "\n" for line in generate(lines))
         for level in SHARE_OF_ASSEMBLER:
             small, large = measure([tool_command(args, f, GENERATED_CHIP, level) for f in files.values()], args.runs)
-            time, memory = large.ratio, large.megabytes / small.megabytes
-            held = max(time, memory) <= MOST_GROWTH
-            print(
-                f"{name:15}{level} {small.seconds:7.3f} -> {large.seconds:7.3f} s ({time:4.1f}x) "
-                f"{small.megabytes:5.0f} -> {large.megabytes:5.0f} MB ({memory:4.1f}x){verdict(held)}"
-            )
+            held = max(large.ratio, large.megabytes / small.megabytes) <= MOST_GROWTH
+            print(f"{name:15}{level} {growth(small, large)}{verdict(held)}")
             yield held
+    yield from table_scaling(args)
 
 
 def search(args: argparse.Namespace) -> Iterator[bool]:

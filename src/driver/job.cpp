@@ -33,9 +33,19 @@ void takeStock(JobState& job, const Program& program, const std::string& input) 
                       result.report.chip));
 }
 
+/// Whether the assembly of a code object is given to the user. The validator compares no data.
+bool needsWholeText(const Options& options, const JobFiles& files) {
+  if (!options.rewrites()) return false;
+  return formOfOutput(files.output, OutputForm::Shared) == OutputForm::Text || !files.expected.empty() ||
+         !options.measure.empty() || !options.rejectedFile.empty() || !options.printBefore.empty() ||
+         !options.printAfter.empty();
+}
+
 void runCommand(JobState& job, const JobFiles& files, std::string bytes) {
   const Options& options = job.plan.options;
-  Input input = readInput(job, std::move(bytes), job.result.report.file);
+  const auto tableForm =
+      needsWholeText(options, files) ? object::TableForm::Text : object::TableForm::Placeholder;
+  Input input = readInput(job, std::move(bytes), job.result.report.file, tableForm);
   takeStock(job, input.program, files.input);
   if (options.check)
     checkInput(job, input.program);

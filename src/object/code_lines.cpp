@@ -26,7 +26,7 @@ class Cutter {
       : target_(object.target),
         section_(object.sections.at(name)),
         cuts_(cuts),
-        words_(wordsOf(section_.bytes)) {
+        words_(wordsOf(section_.withoutAddresses())) {
     for (const auto& [offset, reference] : section_.references)
       words_.replace(offset / 4, reference.sizeBytes / 4, reference.sizeBytes / 4, kMark);
     functions_[section_.size] = instructionCacheLineBytes(target_);

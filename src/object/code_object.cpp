@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <optional>
 
 #include "isa/object_format.h"
 #include "object/bytes.h"
@@ -100,9 +101,7 @@ void readSection(const ElfSection& from, CodeObject& object) {
   if (!isNew || typeName(from.type).empty())
     throw InputError(fmt::format("section {} is repeated, or of a type that is not supported", from.name));
   Section& section = entry->second;
-  section = {"",           (from.flags & SHF_EXECINSTR) != 0,
-             from.address, from.alignment,
-             from.size,    std::string(from.bytes)};
+  section = {"", (from.flags & SHF_EXECINSTR) != 0, from.address, from.alignment, from.size, from.bytes};
   if (!std::has_single_bit(section.alignment) || section.size > kLargestSectionBytes ||
       (section.isCode && (section.size % 4 != 0 || section.bytes.size() != section.size)))
     damaged(fmt::format("section {} has an impossible size or alignment", from.name));
@@ -155,7 +154,34 @@ void readNotes(const ElfFile& elf, CodeObject& object) {
   object.metadata = metadataAsYaml(metadata);
 }
 
+/// The offset of the first byte of `one` that `other` does not have as well.
+std::optional<uint64_t> firstOtherByte(const Section& one, const Section& other) {
+  constexpr uint64_t kChunkBytes = uint64_t{64} << 10;
+  for (uint64_t offset = 0; offset < one.bytes.size(); offset += kChunkBytes) {
+    const std::string left = one.withoutAddresses(offset, kChunkBytes);
+    const std::string right = other.withoutAddresses(offset, kChunkBytes);
+    if (!right.starts_with(left)) return offset + (std::ranges::mismatch(left, right).in1 - left.begin());
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+std::string Section::withoutAddresses(uint64_t offset, uint64_t count) const {
+  std::string copy(bytes.substr(offset, count));
+  const uint64_t end = offset + copy.size();
+  const auto clear = [&](uint64_t field, uint64_t fieldBytes) {
+    for (uint64_t at = std::max(field, offset); at < std::min(field + fieldBytes, end); ++at)
+      copy[at - offset] = 0;
+  };
+  // What starts before the range may reach into it.
+  const uint64_t earliest = offset - std::min<uint64_t>(offset, kDescriptorBytes);
+  for (auto each = references.lower_bound(earliest); each != references.end() && each->first < end; ++each)
+    clear(each->first, each->second.sizeBytes);
+  for (auto each = descriptors.lower_bound(earliest); each != descriptors.end() && each->first < end; ++each)
+    clear(each->first + kDescriptorEntryOffset, sizeof(uint64_t));
+  return copy;
+}
 
 bool isForSupportedChip(std::string_view bytes) {
   if (!isElf(bytes)) return false;
@@ -195,8 +221,8 @@ std::string firstDifference(const CodeObject& one, const CodeObject& other) {
       const auto found = right->sections.find(name);
       if (found == right->sections.end()) return "section " + name;
       const Section& twin = found->second;
-      if (const auto byte = std::ranges::mismatch(section.bytes, twin.bytes).in1; byte != section.bytes.end())
-        return fmt::format("byte {:#x} of section {}", byte - section.bytes.begin(), name);
+      if (const std::optional<uint64_t> offset = firstOtherByte(section, twin))
+        return fmt::format("byte {:#x} of section {}", *offset, name);
       if (section.size != twin.size || section.attributes != twin.attributes ||
           section.references != twin.references || section.descriptors != twin.descriptors)
         return "section " + name;

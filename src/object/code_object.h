@@ -35,9 +35,12 @@ struct Section {
   uint64_t address = 0;
   uint64_t alignment = 1;
   uint64_t size = 0;
-  std::string bytes;  // with zeros in place of references; empty if the file does not hold them
+  std::string_view bytes;  // in the file; empty if it does not hold them
   std::map<uint64_t, Reference> references;
   std::map<uint64_t, std::string> descriptors;  // the kernel of each
+
+  /// A copy of some of the bytes, with zeros in place of references and of the descriptors' entry points.
+  [[nodiscard]] std::string withoutAddresses(uint64_t offset = 0, uint64_t count = std::string::npos) const;
 };
 
 struct Symbol {
@@ -69,7 +72,7 @@ constexpr std::string_view kDescriptorSuffix = ".kd";
 /// Whether the bytes are a code object for a chip that is supported. Throws InputError if they are damaged.
 bool isForSupportedChip(std::string_view bytes);
 
-/// Throws InputError.
+/// The result points into `bytes`. Throws InputError.
 CodeObject readCodeObject(std::string_view bytes);
 
 /// Names the first thing that a loader or a linker would find different. Empty if there is none.

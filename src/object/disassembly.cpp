@@ -29,7 +29,8 @@ bool mayBeRegister(const std::string& name) {
 
 class Writer {
  public:
-  Writer(const CodeObject& object, const Decoder& decoder) : object_(object) {
+  Writer(const CodeObject& object, const Decoder& decoder, TableForm tableForm)
+      : object_(object), tableForm_(tableForm) {
     for (const auto& [name, section] : object.sections) {
       for (const auto& [offset, kernel] : section.descriptors) kernels_.insert(kernel);
       for (const auto& [offset, reference] : section.references)
@@ -179,10 +180,15 @@ class Writer {
   }
 
   /// Returns how many bytes it wrote.
-  uint64_t writeBytes(const Section& section, uint64_t begin, uint64_t end) {
+  uint64_t writeBytes(const std::string& name, const Section& section, uint64_t begin, uint64_t end) {
     constexpr uint64_t kBytesPerLine = 32;
-    const std::string_view bytes =
-        section.bytes.empty() ? "" : std::string_view(section.bytes).substr(begin, end - begin);
+    constexpr uint64_t kSmallestTableBytes = uint64_t{64} << 10;
+    const std::string_view bytes = section.bytes.empty() ? "" : section.bytes.substr(begin, end - begin);
+    if (tableForm_ == TableForm::Placeholder && bytes.size() >= kSmallestTableBytes) {
+      result_.tables.push_back({{name, begin}, bytes});
+      emit(fmt::format("  .zero {}", bytes.size()));
+      return bytes.size();
+    }
     const uint64_t zeros = std::min<uint64_t>(bytes.find_first_not_of('\0'), end - begin);
     if (zeros >= std::min(kBytesPerLine, end - begin)) {
       emit(fmt::format("  .zero {}", zeros));
@@ -205,7 +211,7 @@ class Writer {
       writeMark({name, offset});
       const uint64_t next = *cuts.upper_bound(offset);
       if (const auto kernel = section.descriptors.find(offset); kernel != section.descriptors.end()) {
-        writeDescriptor(kernel->second, std::string_view(section.bytes).substr(offset, kDescriptorBytes));
+        writeDescriptor(kernel->second, section.withoutAddresses(offset, kDescriptorBytes));
         offset += kDescriptorBytes;
       } else if (const auto found = section.references.find(offset); found != section.references.end()) {
         const Reference& reference = found->second;
@@ -213,7 +219,7 @@ class Writer {
                          expression(reference, reference.specifier == "@abs64" ? "" : reference.specifier)));
         offset += reference.sizeBytes;
       } else {
-        offset += writeBytes(section, offset, next);
+        offset += writeBytes(name, section, offset, next);
       }
       if (offset > next)
         throw InputError(fmt::format("an address points into a descriptor or a pointer in {}", name));
@@ -233,6 +239,7 @@ class Writer {
   }
 
   const CodeObject& object_;
+  const TableForm tableForm_;
   std::set<std::string> kernels_;
   std::map<Place, Mark> marks_;           // that are still to be written
   std::map<Place, std::string> written_;  // the labels of the others
@@ -243,8 +250,8 @@ class Writer {
 
 }  // namespace
 
-Disassembly disassemble(const CodeObject& object, const Decoder& decoder) {
-  return Writer(object, decoder).run();
+Disassembly disassemble(const CodeObject& object, const Decoder& decoder, TableForm tableForm) {
+  return Writer(object, decoder, tableForm).run();
 }
 
 }  // namespace asmopt::object

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "object/bytes.h"
+#include "object/elf_file.h"
 #include "parsers/language/line_scanner.h"
 #include "parsers/words/llvm_mc.h"
 #include "support/location.h"
@@ -35,6 +37,18 @@ std::string tripleOf(std::string_view target) {
   std::string_view triple = target.substr(0, target.size() - findTargetId(target).size());
   if (triple.find('-') == std::string_view::npos) return "amdgcn-amd-amdhsa";
   return std::string(triple.substr(0, triple.find_last_not_of('-') + 1));
+}
+
+/// Before linking, since a linker renames sections and merges their contents.
+void fillIn(std::span<const Table> tables, std::string& relocatable) {
+  if (tables.empty()) return;
+  const ElfFile elf = readElf(relocatable);
+  for (const Table& table : tables) {
+    const auto section = std::ranges::find(elf.sections, table.place.section, &ElfSection::name);
+    if (section == elf.sections.end()) throw InputError("llvm-mc left out section " + table.place.section);
+    const std::string_view zeros = slice(section->bytes, table.place.offset, table.bytes.size(), "a table");
+    std::ranges::copy(table.bytes, relocatable.begin() + (zeros.data() - relocatable.data()));
+  }
 }
 
 }  // namespace
@@ -78,6 +92,7 @@ std::string assemble(std::string_view text, const AssemblerSetup& setup, bool li
         command.push_back(fmt::format("-mattr={}{}", state, feature));
   command.insert(command.end(), setup.options.begin(), setup.options.end());
   std::string relocatable = outputOf(command, textForAssembler(text));
+  fillIn(setup.tables, relocatable);
   if (!link) return relocatable;
 
   std::string linker = findBeside(tool.program(), "ld.lld");
@@ -87,7 +102,9 @@ std::string assemble(std::string_view text, const AssemblerSetup& setup, bool li
                                  tool.program(), kLlvmToolPlaces));
   }
   const ScratchFolder folder;
-  return outputOf({linker, "-shared", "--threads=1", folder.write("kernels.o", relocatable), "-o", "-"}, "");
+  // Moved, so that it is freed before the result is read.
+  const std::string path = folder.write("kernels.o", std::string(std::move(relocatable)));
+  return outputOf({linker, "-shared", "--threads=1", path, "-o", "-"}, "");
 }
 
 }  // namespace asmopt::object

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "object/code_lines.h"
+#include "object/disassembly.h"
 
 namespace asmopt::object {
 
@@ -18,6 +18,7 @@ struct AssemblerSetup {
   Chip chip;
   std::string target;  // as `.amdgcn_target` has it; its triple and its features count
   std::vector<std::string> options;
+  std::vector<Table> tables;  // that the text has placeholders for
 };
 
 /// What LLVM's assembler takes of a text that this tool reads: it refuses a byte-order mark, and the

@@ -76,7 +76,6 @@ class Finder {
   void add(const Place& site, Reference reference) {
     Section& section = object_.sections.at(site.section);
     slice(section.bytes, site.offset, reference.sizeBytes, "a relocated value");
-    section.bytes.replace(site.offset, reference.sizeBytes, reference.sizeBytes, '\0');
     if (!section.references.emplace(site.offset, std::move(reference)).second) damaged("relocations overlap");
   }
 
@@ -140,7 +139,6 @@ class Finder {
     if (code == object_.symbols.end() || entry != code->second.place || code->second.place.section.empty() ||
         !object_.sections.at(code->second.place.section).isCode || section.isCode)
       damaged(fmt::format("the descriptor of {} does not point at that kernel", kernel));
-    section.bytes.replace(field, 8, 8, '\0');
     section.descriptors[symbol.place.offset] = kernel;
   }
 
@@ -182,7 +180,7 @@ class Finder {
   }
 
   void scanCode(const std::string& name, const Section& section) {
-    const Words words = wordsOf(section.bytes);
+    const Words words = wordsOf(section.withoutAddresses());
     for (size_t at = 0, size = 0; at < words.size(); at += size) {
       const std::u32string_view rest = std::u32string_view(words).substr(at);
       size = wordsInInstruction(rest, object_.target);

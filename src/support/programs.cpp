@@ -42,13 +42,10 @@ bool fill(const File& file, std::string_view bytes) {
 }
 
 std::string contentsOf(FILE* file) {
-  std::string text;
-  std::array<char, 1 << 16> block{};
-  if (std::fseek(file, 0, SEEK_SET) != 0) return text;
-  for (size_t count = block.size(); count == block.size();) {
-    count = std::fread(block.data(), 1, block.size(), file);
-    text.append(block.data(), count);
-  }
+  const long size = std::fseek(file, 0, SEEK_END) == 0 ? std::ftell(file) : -1;
+  if (size < 0 || std::fseek(file, 0, SEEK_SET) != 0) return "";
+  std::string text(size, '\0');
+  text.resize(std::fread(text.data(), 1, text.size(), file));
   return text;
 }
 

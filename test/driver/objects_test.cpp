@@ -68,6 +68,19 @@ TEST_CASE_METHOD(Objects, "an object with calls, data and several kernels goes t
   CHECK(loaderView("again.co") == expected);
 }
 
+TEST_CASE_METHOD(Objects, "long tables keep their bytes, and the pointer between them its target") {
+  write("k.s", kernelWith("ds_read_b32 v1, v0\nv_mov_b32 v2, v1") +
+                   ".incbin \"table\"\n.data\n.incbin \"table\", 0, 65532\n.quad k\n.incbin \"table\"\n");
+  const std::string input = GENERATE("k.o", "k.co");
+  run("seq 20000 >table; rocm-asm-opt -O1 k.s -o reference.co; rocm-asm-opt -O0 k.s -o " + input, 0);
+  run("rocm-asm-opt --check " + input, 1);
+  run("rocm-asm-opt -O1 " + input + " -o direct.co", 0);
+  run("rocm-asm-opt -O1 " + input + " -o text.s; rocm-asm-opt -O0 text.s -o through-text.co", 0);
+  const std::string expected = loaderView("reference.co");
+  CHECK(loaderView("direct.co") == expected);
+  CHECK(loaderView("through-text.co") == expected);
+}
+
 TEST_CASE_METHOD(Objects, "addresses follow code that grows") {
   // The same repair of the compiler's text, where every address is a symbol, is the reference.
   compile(GENERATE("gfx942", "gfx1250"), "-DONE_CODE_SECTION", "/s_waitcnt\\|s_wait_[lk]/d");

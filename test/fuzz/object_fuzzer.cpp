@@ -26,7 +26,8 @@ std::vector<std::string> decode(std::span<const Words> encodings) {
 
 void readObject(std::string_view bytes) {
   const CodeObject object = readCodeObject(bytes);
-  if (!firstDifference(object, object).empty() || disassemble(object, decode).text.empty()) std::abort();
+  if (!firstDifference(object, object).empty() || disassemble(object, decode, TableForm::Text).text.empty())
+    std::abort();
 }
 
 void readFile(std::string_view bytes) {

@@ -8,7 +8,8 @@ namespace asmopt {
 
 void compareWithReference(JobState& job, Program edited, const std::string& path) {
   FileReport& report = job.result.report;
-  Program reference = readInput(job, readWholeFile(path), displayName(path)).program;
+  Program reference =
+      readInput(job, readWholeFile(path), displayName(path), object::TableForm::Placeholder).program;
   if (job.plan.options.report != ReportFormat::None)
     job.builder.setLoops({job.loopsOf(reference), job.loopsOf(edited)});
   report.findings = validateAnyChange(withExchangesExpanded(job, std::move(reference)),

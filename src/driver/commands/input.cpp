@@ -28,9 +28,9 @@ Program readProgram(JobState& job, std::string text, const std::string& name) {
 
 std::string displayName(const std::string& path) { return path == "-" ? "<stdin>" : path; }
 
-Input readInput(JobState& job, std::string bytes, const std::string& name) {
+Input readInput(JobState& job, std::string bytes, const std::string& name, object::TableForm tableForm) {
   if (object::isElf(bytes)) {
-    ObjectInput object(std::move(bytes), name, job.plan.options.parse);
+    ObjectInput object(std::move(bytes), name, job.plan.options.parse, tableForm);
     if (!job.plan.options.check) object.requireFaithful();
     job.result.timer.finished("disassemble");
     return {readProgram(job, object.text(), name), std::move(object)};

@@ -17,6 +17,6 @@ struct Input {
 std::string displayName(const std::string& path);
 
 /// Throws InputError.
-Input readInput(JobState& job, std::string bytes, const std::string& name);
+Input readInput(JobState& job, std::string bytes, const std::string& name, object::TableForm tableForm);
 
 }  // namespace asmopt

@@ -39,11 +39,14 @@ bool isChosen(const std::optional<Target>& target, const ParseOptions& options) 
 
 }  // namespace
 
-ObjectInput::ObjectInput(std::string bytes, std::string name, const ParseOptions& options)
-    : bytes_(std::move(bytes)), name_(std::move(name)), llvmMc_(options.llvmMc) {
+ObjectInput::ObjectInput(std::string bytes, std::string name, const ParseOptions& options,
+                         object::TableForm tableForm)
+    : bytes_(std::make_unique<const std::string>(std::move(bytes))),
+      name_(std::move(name)),
+      llvmMc_(options.llvmMc) {
   try {
-    object_ = object::readCodeObject(bytes_);
-    disassembly_ = object::disassemble(object_, object::llvmDecoder(llvmMc_, object_.target.chip));
+    object_ = object::readCodeObject(*bytes_);
+    disassembly_ = object::disassemble(object_, object::llvmDecoder(llvmMc_, object_.target.chip), tableForm);
   } catch (const InputError& error) {
     throw InputError(error.what(), {{name_}});
   }
@@ -57,8 +60,8 @@ void ObjectInput::requireFaithful() const {
   std::string trouble = object_.whyFixed;
   try {
     if (trouble.empty()) {
-      const std::string again =
-          object::assemble(text(), {llvmMc_, object_.target.chip, object_.targetId}, object_.linked);
+      const std::string again = object::assemble(
+          text(), {llvmMc_, object_.target.chip, object_.targetId, {}, tables()}, object_.linked);
       trouble = object::firstDifference(object_, object::readCodeObject(again));
       if (!trouble.empty()) trouble += " would not come back the same";
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -17,10 +18,11 @@ enum class OutputForm : uint8_t { Text, Relocatable, Shared };
 /// Every function throws InputError, which names the file.
 class ObjectInput {
  public:
-  ObjectInput(std::string bytes, std::string name, const ParseOptions& options);
+  ObjectInput(std::string bytes, std::string name, const ParseOptions& options, object::TableForm tableForm);
 
-  [[nodiscard]] const std::string& bytes() const { return bytes_; }
+  [[nodiscard]] const std::string& bytes() const { return *bytes_; }
   [[nodiscard]] const std::string& text() const { return disassembly_.text; }
+  [[nodiscard]] const std::vector<object::Table>& tables() const { return disassembly_.tables; }
   [[nodiscard]] OutputForm form() const {
     return object_.linked ? OutputForm::Shared : OutputForm::Relocatable;
   }
@@ -33,7 +35,7 @@ class ObjectInput {
   void addAddresses(FileReport& report) const;
 
  private:
-  std::string bytes_;
+  std::unique_ptr<const std::string> bytes_;  // others point into it
   std::string name_;
   std::string llvmMc_;
   object::CodeObject object_;

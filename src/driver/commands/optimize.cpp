@@ -25,8 +25,9 @@ class OptimizeCommand {
   void run(Program input) {
     report_.outcome = Outcome::Optimized;
     const OutputForm form = formOfOutput(files_.output, object_ ? object_->form() : OutputForm::Text);
-    const auto assembler = form == OutputForm::Text ? object::AssemblerSetup{}
-                                                    : assemblerSetupFor(input, report_.file, options_.parse);
+    auto assembler = form == OutputForm::Text ? object::AssemblerSetup{}
+                                              : assemblerSetupFor(input, report_.file, options_.parse);
+    if (object_) assembler.tables = object_->tables();
     std::string text = optimizeProgram(job_, input);
     result_.changedRegisters = !job_.waypoints.texts().empty();
     const bool usesOutside = readsFromOutside(input, options_.parse);
