@@ -1,4 +1,5 @@
 // Any bytes must give a program or an InputError, and a program must survive printing.
+#include <cctype>
 #include <cstdio>
 #include <cstdlib>
 
@@ -7,8 +8,10 @@
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string text(data, data + size);
   // Keeps `.include` inside the working directory.
-  const auto holds = [&](const char* part) { return text.find(part) != std::string::npos; };
-  if (holds("\"") && (holds("/") || holds(".."))) return -1;
+  std::string lowered = text;
+  for (char& letter : lowered) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const auto holds = [&](const char* part) { return lowered.find(part) != std::string::npos; };
+  if (holds(".inc") && (holds("/") || holds(".."))) return -1;
 
   const std::string fault = asmopt::test::brokenProperty(text);
   if (fault.empty()) return 0;
