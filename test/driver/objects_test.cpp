@@ -81,6 +81,22 @@ TEST_CASE_METHOD(Objects, "long tables keep their bytes, and the pointer between
   CHECK(loaderView("through-text.co") == expected);
 }
 
+TEST_CASE_METHOD(Objects, "the scratch wave offset may be missing only where nothing uses scratch") {
+  write("call.hip",
+        "__attribute__((device, noinline)) int at(int* p, int i) { return p[i]; }\n"
+        "__attribute__((global)) void k(int* p, int i) { *p = at(p, i); }\n");
+  const std::string chip = GENERATE("gfx900", "gfx90a");
+  run("clang++-22 -x hip -O2 -nogpuinc -nogpulib --cuda-device-only -S call.hip -o k.s --offload-arch=" +
+          chip,
+      0);
+  REQUIRE_THAT(read("k.s"), hasText("s_add_u32 s0, s0, s7") && hasText("wavefront_offset 0"));
+  run("rocm-asm-opt --check --werror k.s", 0);
+  const std::string edit = GENERATE("s/\\(amdhsa_private_segment_fixed_size\\) 0/\\1 16/",
+                                    "s/s_add_u32 s0, s0, s7/s_add_u32 s9, s0, s7/");
+  const Ran ran = run("sed -i '" + edit + "' k.s; rocm-asm-opt --check --werror k.s 2>&1", 1);
+  CHECK_THAT(ran.out, hasText("reads s7, which nothing has written"));
+}
+
 TEST_CASE_METHOD(Objects, "addresses follow code that grows") {
   // The same repair of the compiler's text, where every address is a symbol, is the reference.
   compile(GENERATE("gfx942", "gfx1250"), "-DONE_CODE_SECTION", "/s_waitcnt\\|s_wait_[lk]/d");

@@ -28,6 +28,20 @@ bool onlyPassesOn(const Instruction& item, const Operand& operand) {
          item.is(Trait::WriteLane);
 }
 
+/// In a kernel with a call, LLVM adds the scratch wave offset to the scratch bases even if nothing uses
+/// scratch, and its descriptor then does not ask for that SGPR. The private segment buffer is s[0:3]
+/// (AMDGPUUsage, "Initial Kernel Execution State").
+bool setsUpUnusedScratch(const Program& program, const Block& block, const Instruction& item) {
+  const Kernel* kernel = block.entry == EntryKind::Kernel ? kernelOf(program, block) : nullptr;
+  if (kernel == nullptr || item.opcode->mnemonic != "s_add_u32") return false;
+  const Settings& descriptor = kernel->descriptor;
+  const Reg sum = item.operands().front().regs.first;
+  return descriptor.valueOf(".amdhsa_private_segment_fixed_size").value_or(0) == 0 &&
+         descriptor.valueOf(".amdhsa_uses_dynamic_stack").value_or(0) == 0 &&
+         descriptor.valueOf(".amdhsa_user_sgpr_private_segment_buffer") == 1 &&
+         (sum == reg::kSgpr0 || sum == reg::kFlatScratchLo);
+}
+
 void checkUnwritten(FindingSink& sink) {
   const Program& program = sink.program();
   const Cfg& cfg = cfgOf(program);
@@ -38,7 +52,8 @@ void checkUnwritten(FindingSink& sink) {
       for (const Operand& operand : item.operands()) {
         Reg unit = operand.regs.first;
         while (operand.read && unit < operand.regs.end() && !atStart[index][unit]) ++unit;
-        if (unit == operand.regs.end() && item.isInstruction() && !onlyPassesOn(item, operand))
+        if (unit == operand.regs.end() && item.isInstruction() && !onlyPassesOn(item, operand) &&
+            !setsUpUnusedScratch(program, cfg.blocks[index], item))
           sink.add({"unwritten-register", item,
                     fmt::format("reads {}, which nothing has written", registerName(operand.regs)), "",
                     nullptr, false, uint64_t{cfg.blocks[index].function} << 16 | operand.regs.first});
