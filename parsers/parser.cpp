@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ir/intent.h"
 #include "ir/layout.h"
 #include "ir/wave_modes.h"
 #include "parsers/addresses/control_flow.h"
@@ -102,6 +103,9 @@ Program parseProgram(std::string text, const std::string& fileName, const ParseO
   source.byteOrderMark = byteOrderMarkOf(assembly);
   assembly.remove_prefix(source.byteOrderMark.size());
   source.lineEnding = lineEndingOf(assembly);
+  source.isDisassembled =
+      isListing(assembly) ||
+      assembly.substr(0, assembly.find('\n')).find(kDisassemblyMark) != std::string_view::npos;
   if (isListing(assembly)) assembly = translateListing(source, assembly, fileName, options);
   const bool preprocessed = source.listing.empty() && isPreprocessedName(fileName);
   if (preprocessed) requireNoPreprocessing(assembly, fileName);
@@ -132,6 +136,7 @@ Program parseProgram(std::string text, const std::string& fileName, const ParseO
   program.launch = options.launch;
   program.revision = newRevision();
   resolveWaveModes(program);
+  glueMatrixToValu(program);
   return program;
 }
 

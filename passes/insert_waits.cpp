@@ -1,6 +1,6 @@
 // Puts a wait before each instruction that would meet an operation in flight, with the loosest count that
-// holds on every path. It reads the whole graph, and moves nothing. The wait for a scalar load that a loop
-// uses goes before the loop, where its count of zero drains nothing else. It first evaluates the LDS
+// holds on every path. It reads the whole graph, and moves nothing. A wait that a loop needs
+// only on its first trip goes before the loop. It first evaluates the LDS
 // addresses: a race that a wait can cure gets one, and what they prove stays on the accesses for the passes
 // that follow.
 #include <array>

@@ -16,6 +16,10 @@ namespace {
 constexpr std::array kOptions{
     PassOption{"straight-line", 4096, 0, 1'000'000'000,
                "instructions outside loops that are relaxed per kernel, counted from its start"},
+    PassOption{
+        "drop-nops", 0, 0, 1,
+        "also drop the nops that no rule explains. RISK: they may set a delay, or cure a hazard that no "
+        "source lists"},
 };
 
 bool hasPadding(std::span<const Instruction> items) {
@@ -57,6 +61,9 @@ const Pass kRelaxPass{
     .summary = "Drop, loosen, merge and sink waits and nops, keeping every promise about memory",
     .options = kOptions,
     .run = run,
-    .repeatsPipeline = true};
+    .repeatsPipeline = true,
+    .configure = [](const PassOptions& options, Policy& policy) {
+      policy.keepsUnexplainedNops = options.at("drop-nops") == 0;
+    }};
 
 }  // namespace asmopt

@@ -506,7 +506,7 @@ gemm_gfx1250:
   v_wmma_f32_16x16x32_f16 v[vSum+24:vSum+31], v[vB+24:vB+31], v[vA:vA+7], v[vSum+24:vSum+31]  // [asm-opt] moved from line 200: lets other work start first, then covers its latency
   s_wait_xcnt 0x8  // [asm-opt] global_load_b128 at line 151 reads s[4:5] [XC-WAR]
   s_add_nc_u64 s[sA:sA+1], s[sA:sA+1], s[sStep:sStep+1]  // [asm-opt] moved from line 250: runs in the shadow of a matrix instruction
-  s_wait_loadcnt_dscnt 0x700  // [asm-opt] finishes ds_load_b128 at line 195, which later code counts on
+  s_wait_loadcnt_dscnt 0x900  // [asm-opt] finishes ds_load_b128 at line 195, which later code counts on
   s_barrier_signal -1                                           // every wave has read it  // [asm-opt] moved from line 230: all that it orders is done here
   v_wmma_f32_16x16x32_f16 v[vSum+8:vSum+15], v[vB+40:vB+47], v[vA+32:vA+39], v[vSum+8:vSum+15]
   s_barrier_wait -1
@@ -537,11 +537,11 @@ gemm_gfx1250:
   s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
   v_wmma_f32_16x16x32_f16 v[vSum+64:vSum+71], v[vB+32:vB+39], v[vA+48:vA+55], v[vSum+64:vSum+71]  // [asm-opt] moved from line 221: lets other work start first, then covers its latency
   v_wmma_f32_16x16x32_f16 v[vSum+104:vSum+111], v[vB+40:vB+47], v[vA+56:vA+63], v[vSum+104:vSum+111] matrix_a_reuse  // [asm-opt] moved from line 226: lets other work start first, then covers its latency
+  s_wait_loadcnt 0xa  // [asm-opt] finishes operations from before this block, as the input does
   ds_store_b128 v[vWrite], v[vNextA+28:vNextA+31] offset:112*LDS_PITCH
   ds_store_b128 v[vWrite], v[vNextB:vNextB+3] offset:LDS_B
   s_set_vgpr_msb 0x5000  // [asm-opt] banks for the instructions that follow
   global_load_b128 v[vNextA+28:vNextA+31], v[vLoad+7], s[sA:sA+1]  // [asm-opt] moved from line 259: starts earlier to hide its latency
-  s_wait_loadcnt 0xb  // [asm-opt] finishes operations from before this block, as the input does
   ds_store_b128 v[vWrite], v[vNextB+4:vNextB+7] offset:LDS_B+16*LDS_PITCH
   ds_store_b128 v[vWrite], v[vNextB+8:vNextB+11] offset:LDS_B+32*LDS_PITCH
   s_wait_xcnt 0x8  // [asm-opt] global_load_b128 at line 159 reads s[6:7] [XC-WAR]

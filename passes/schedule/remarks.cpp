@@ -34,7 +34,7 @@ constexpr auto kExplanations = std::to_array<Explanation>({
      "if they do not, give them different `// asm-opt: lds=NAME` annotations"},
     {Reason::MemoryOrder, "they may touch the same memory", ""},
     {Reason::Handshake, "waves may be synchronizing through one of them",
-     "if its LDS accesses are only data, name them with `// asm-opt: lds=NAME`"},
+     "a barrier between its reads and writes shows that they are not"},
     {Reason::Promise, "a wait in the input finishes that one first",
      "if they use different LDS buffers, name them with `// asm-opt: lds=NAME`"},
     {Reason::ExitOrder, "waits in later code count on their order", ""},

@@ -64,6 +64,11 @@ class Editor {
   [[nodiscard]] bool setConstant(uint32_t position, size_t operand, int64_t value);
   [[nodiscard]] bool setModifier(uint32_t position, std::string_view name, uint32_t value);
 
+  /// By position. The program's own analyses do not read facts, so it keeps its revision.
+  void setFacts(std::span<const Facts> facts) {
+    for (size_t at = 0; at < facts.size(); ++at) program_.items[at].facts = facts[at];
+  }
+
   // No analysis reads notes or reuse hints, so these keep the revision.
   void setNote(uint32_t position, std::string note) {
     program_.items[position].note = addNote(std::move(note));

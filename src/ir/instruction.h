@@ -60,6 +60,16 @@ struct LdsClass {
   bool operator==(const LdsClass&) const = default;
 };
 
+/// What the rest of its kernel shows of an instruction. See `findFacts`.
+enum class Fact : uint8_t {
+  OnlyData,      // of an access: it is no flag
+  LoadsMayRise,  // of a barrier: it passes on no store and no acquire, so a plain load may move above it
+  LoadsMaySink,  // of a barrier: another stands between it and any store
+  UnexplainedNop,
+  Count
+};
+using Facts = EnumSet<Fact>;
+
 /// The kinds of operation that `// asm-opt: sync=` can name, as bits.
 enum SyncKind : uint8_t { kSyncLds = 1, kSyncVmem = 2, kSyncSmem = 4, kSyncAll = 7 };
 
@@ -69,6 +79,7 @@ struct Instruction {
   static constexpr size_t kMaxOperands = 12;
 
   Traits traits;
+  Facts facts;
   const OpcodeInfo* opcode = nullptr;  // one per mnemonic and encoding; aliases share it
   const Fields* fields = nullptr;  // all that it says; null in a draft filler and in what is no instruction
   /// A hash of the opcode and of the values of all constants and modifiers, by position. It leaves out
@@ -113,6 +124,7 @@ struct Instruction {
 
   [[nodiscard]] bool is(Trait trait) const { return traits.has(trait); }
   [[nodiscard]] bool isAny(const Traits& any) const { return traits.hasAny(any); }
+  [[nodiscard]] bool has(Fact fact) const { return facts.has(fact); }
   [[nodiscard]] bool isInstruction() const { return kind == ItemKind::Instruction; }
   [[nodiscard]] bool isFiller() const {
     constexpr Traits kFillers{Trait::Wait,     Trait::ScalarNop, Trait::VectorNop,

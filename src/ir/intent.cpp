@@ -44,7 +44,8 @@ std::vector<bool> findDeliberatePadding(std::span<const Instruction> items) {
                                             items[first - 1].is(PermPk16)));  // rule HZ-PERM
       for (; first < at; ++first) {
         const Instruction& item = items[first];
-        deliberate[first] = (item.inlineAsm && item.isFiller()) ||
+        deliberate[first] = (item.inlineAsm && item.isFiller()) || item.has(Fact::UnexplainedNop) ||
+                            (first + 1 < items.size() && item.is(VectorNop) && items[first + 1].glued) ||
                             (item.is(Wait) && item.mode.countsInDoubt) ||
                             (keepsNops && item.isAny({ScalarNop, VectorNop}));
       }
@@ -52,6 +53,29 @@ std::vector<bool> findDeliberatePadding(std::span<const Instruction> items) {
     first = at + 1;
   }
   return deliberate;
+}
+
+void glueMatrixToValu(Program& program) {
+  if (program.target.has(Feature::ValuSlotHazards)) return;
+  const auto startsFunction = [&program](const Instruction& item) {
+    return item.kind == ItemKind::Label && program.labels[item.target].kind >= LabelKind::Kernel;
+  };
+  const auto isCure = [](const Instruction& first, const Instruction& second) {
+    return first.is(VectorNop) && second.is(Matrix);
+  };
+  for (auto begin = program.items.begin(), end = begin; begin != program.items.end(); begin = end) {
+    end = std::find_if(begin + 1, program.items.end(), startsFunction);
+    if (std::adjacent_find(begin, end, isCure) == end) continue;
+    for (auto item = begin + 1; item != end; ++item) {
+      const Instruction& before = item[-1];
+      // Those two need nops between them.
+      const auto isLinked = [&](const Operand& operand) {
+        return operand.written && item->reads(operand.regs);
+      };
+      item->glued |= item->is(Matrix) && before.is(Valu) && !before.is(Matrix) &&
+                     std::ranges::none_of(before.operands(), isLinked);
+    }
+  }
 }
 
 bool allows(const Program& program, const Instruction* item, std::string_view rule) {

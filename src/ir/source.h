@@ -135,6 +135,9 @@ struct Original {
   bool madeUp = false;  // a label with no text; its statement is that of the item after it
 };
 
+/// In the first line of the text that is made from a code object.
+constexpr std::string_view kDisassemblyMark = "// disassembled";
+
 struct Source {
   std::deque<std::string> buffers;       // owns all text
   std::vector<SourceFile> files;         // the top-level file, then the includes
@@ -144,7 +147,8 @@ struct Source {
   uint32_t end = kNone;  // the `.end` statement, after which nothing is read
   std::string_view byteOrderMark;
   std::string_view lineEnding = "\n";
-  bool reordered = false;  // subsections have put the items in another order than their statements
+  bool isDisassembled = false;  // so the marks of inline assembly and scheduling barriers are lost
+  bool reordered = false;       // subsections have put the items in another order than their statements
 
   /// An objdump listing as it came. The statements then hold its translation into assembly.
   std::string_view listing;

@@ -44,6 +44,7 @@ constexpr auto kTraitRows = std::to_array<TraitRow>({
     {"*_prefetch_* s_atc_probe*", {Prefetch}},
     {"buffer_inv buffer_invl2 global_inv s_dcache_inv* s_icache_inv", {CacheInvalidate}},
     {"buffer_wbl2 global_wb global_wbinv s_dcache_wb* s_dcache_discard*", {CacheWriteback}},
+    {"buffer_invl2", {CountsInNoOrder}},
     {"buffer_wbinvl1*", {CacheL1Flush}},
     // The workgroups of a cluster share each such load, so it keeps its place among accesses and barriers.
     {"cluster_load_b*", {Coherent}},
@@ -239,11 +240,6 @@ void correctMemory(Form& form, std::string_view mnemonic) {
   if (isNoAccess || traits.has(LdsFill)) traits.remove(Store);
   if (traits.hasAll({Load, Store}) && !traits.has(Gws)) traits.add(Atomic);
   if (traits.hasAny({Load, Store})) form.dwords = dwordsInName(mnemonic);
-  // LLVM's AMDGPUUsage, "Memory Model", lowers an atomic load or store to one of these.
-  const bool isNarrow = traits.hasAny({Load, Store}) &&
-                        !traits.hasAny({Smem, Image, Scratch, LdsFill, LdsDrain}) && form.dwords <= 2 &&
-                        !matches("ds_read2* ds_write2* *_2addr_* *_tr* *_format_* *_block", mnemonic);
-  if (isNarrow || traits.has(Atomic)) traits.add(Indivisible);
   // The LDS address of an asynchronous store sits in the data field (CDNA5 10.8).
   if (traits.has(LdsDrain))
     for (Slot& slot : form.slots) slot.role = Role::Address;

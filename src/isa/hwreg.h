@@ -15,6 +15,7 @@ struct Hwreg {
   static constexpr uint32_t kScratchBaseLo = 20;
   static constexpr uint32_t kScratchBaseHi = 21;
   static constexpr uint32_t kSchedMode = 26;
+  static constexpr uint32_t kIbSts2 = 28;
   static constexpr uint32_t kXnackStatePriv = 33;
   static constexpr uint32_t kXnackMask = 34;
 
@@ -30,5 +31,8 @@ struct Hwreg {
     return offset < firstBit + bits && firstBit < offset + size;
   }
 };
+
+/// Compilers read it to choose between two forms of the workgroup id.
+constexpr Hwreg kClusterIdField{Hwreg::kIbSts2, 6, 4};
 
 }  // namespace asmopt

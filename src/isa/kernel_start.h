@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "isa/registers.h"
+
 namespace asmopt {
 
 struct PreloadedSgprs {
@@ -25,7 +27,8 @@ constexpr auto kUserSgprs = std::to_array<PreloadedSgprs>({
     {".amdhsa_user_sgpr_kernarg_preload_length", 1},
 });
 
-/// They follow the user SGPRs.
+/// They follow the user SGPRs. Those after the workgroup ids differ from wave to wave.
+constexpr size_t kWorkgroupIds = 3;
 constexpr auto kSystemSgprs = std::to_array<PreloadedSgprs>({
     {".amdhsa_system_sgpr_workgroup_id_x", 1, 1},
     {".amdhsa_system_sgpr_workgroup_id_y", 1},
@@ -34,5 +37,9 @@ constexpr auto kSystemSgprs = std::to_array<PreloadedSgprs>({
     {".amdhsa_system_sgpr_private_segment_wavefront_offset", 1},
     {".amdhsa_enable_private_segment", 1},
 });
+
+/// Where the workgroup ids are in ttmp registers, its bits 29:25 number the waves of a workgroup.
+constexpr Reg kWaveIdRegister = reg::kTtmp0 + 8;
+constexpr unsigned kWaveIdShift = 25;
 
 }  // namespace asmopt

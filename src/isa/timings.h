@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -41,12 +42,24 @@ struct Timings {
   int ldsLatencyPerDword = 0;
 };
 
+/// What one of the waves of a workgroup on a SIMD does during a loop.
+struct WaveRole {
+  uint32_t loop = 0;
+  int barriersAhead = 0;  // that it has passed in its loop when the last wave enters its own
+  uint32_t priority = 0;
+
+  bool operator==(const WaveRole&) const = default;
+};
+/// The oldest wave first. Only for loops whose waves differ.
+using RolesByLoop = std::map<uint32_t, std::vector<WaveRole>>;
+
 struct TimingProfiles {
   Timings normal;
   Timings slowMemory;
   /// Of one program, by instruction id: how many times over bank conflicts make LDS serve it. See
-  /// `withConflicts`.
+  /// `withConflictsAndRoles`.
   std::vector<uint8_t> conflictWays;
+  RolesByLoop roles;  // of that program too
 
   [[nodiscard]] int waysOf(uint32_t id) const { return id < conflictWays.size() ? conflictWays[id] : 1; }
   [[nodiscard]] TimingProfiles withoutConflicts() const { return {normal, slowMemory}; }

@@ -38,7 +38,7 @@ enum class Trait : uint8_t {
   CacheInvalidate,  // buffer_inv, buffer_invl2, global_inv, s_dcache_inv*, s_icache_inv
   CacheWriteback,   // buffer_wbl2, global_wb, global_wbinv, s_dcache_wb*, s_dcache_discard*
   CacheL1Flush,     // buffer_wbinvl1, buffer_wbinvl1_vol
-  Indivisible,      // an atomic, or a load or store of up to 8 bytes at one address: it can be a flag
+  CountsInNoOrder,  // buffer_invl2: no older operation is proved done by it
   WideStore,        // a VMEM store or atomic with more than 64 bits of data
   RegisterSoffset,  // a buffer operation whose soffset is a register
 

@@ -8,6 +8,7 @@
 #include <bit>
 #include <cctype>
 
+#include "ir/source.h"
 #include "isa/object_format.h"
 #include "object/bytes.h"
 
@@ -53,7 +54,7 @@ class Writer {
 
   Disassembly run() {
     for (const std::string& what : object_.leftOut) emit("// Not carried over: " + what);
-    emit(fmt::format(".amdgcn_target \"amdgcn-amd-amdhsa--{}\"", object_.targetId));
+    emit(fmt::format(".amdgcn_target \"amdgcn-amd-amdhsa--{}\"  {}", object_.targetId, kDisassemblyMark));
     emit(fmt::format(".amdhsa_code_object_version {}", object_.version));
     for (const auto& [name, symbol] : object_.symbols) {
       if (symbol.place.section.empty()) declare(name, symbol);

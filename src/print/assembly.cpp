@@ -7,6 +7,7 @@
 #include <set>
 
 #include "ir/fields.h"
+#include "ir/intent.h"
 #include "ir/lines.h"
 #include "ir/wave_modes.h"
 #include "print/offset_fixes.h"
@@ -112,9 +113,11 @@ class Printer {
 
   [[nodiscard]] std::string_view noteOf(uint32_t position) const {
     const Instruction& item = program_.items[position];
-    if (item.note == kNone || options_.annotate == Annotate::None) return {};
+    if (item.note == kNone) return {};
     const Original* original = placement_.originalOf(position);
     if (original != nullptr && original->madeUp) return {};
+    if (program_.notes[item.note] == kKeptNopNote) return kKeptNopNote;
+    if (options_.annotate == Annotate::None) return {};
     const bool changed = !placement_.stays(position) || isRewritten(position);
     return changed || options_.annotate == Annotate::All ? program_.notes[item.note] : std::string_view();
   }

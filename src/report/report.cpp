@@ -37,7 +37,8 @@ std::string describeEstimate(const FileReport& report, const LoopReport& loop) {
                                  loop.before.cycles, state, loop.after->cycles, loop.after->boundCycles);
   if (loop.after->trips > 1) text += ", unrolled";
   if (loop.asWritten != nullptr && std::round(loop.asWritten->cycles) < std::round(loop.before.cycles))
-    text += fmt::format(", {:.0f} as written", loop.asWritten->cycles);
+    text += fmt::format(", {:.0f} as written: repairs cost {:.0f}", loop.asWritten->cycles,
+                        std::round(loop.before.cycles) - std::round(loop.asWritten->cycles));
   return text;
 }
 

@@ -6,119 +6,232 @@
 #include "analysis/flow/loops.h"
 #include "analysis/hardware/gap_spans.h"
 #include "analysis/hardware/hardware_flow.h"
-#include "ir/fillers.h"
 #include "rewrite/repair.h"
 
 namespace asmopt {
 namespace {
 
-const Instruction* scalarLoadInFlight(const HardwareState& state) {
-  for (const Pending& op : state.counters().pending())
-    if (op.queue == Queue::Scalar && op.duty == Pending::Duty::WriteResult && op.producer->is(Trait::Smem))
-      return op.producer;
-  return nullptr;
-}
+constexpr int kLapsToSettle = 3;  // a load may be used two trips on
 
-/// By block: a wait that goes in it or at its end in any case.
-using HoistedWaits = std::map<uint32_t, Insertion>;
+using Insertions = std::vector<Insertion>;
 
-std::vector<Insertion> planInsertions(const Program& program, const PassContext& context, Scope scope,
-                                      const KnownGaps* known, const HoistedWaits& hoisted = {}) {
-  if (known != nullptr && scope == Scope::Counters && known->lackWaits.empty()) return {};
-  const Cfg& cfg = cfgOf(program);
-  RuleSet rules(program, cfg, context.policy);
-  HardwareWalk walk{scope};
-  if (known != nullptr) rules.watchOnly(known->involved);
-  if (known != nullptr && scope == Scope::Counters) walk.only = blocksLeadingTo(cfg, known->lackWaits);
-  Padder padder([&context](const Gap& gap) { return isTolerated(gap, context); });
-  std::vector<std::vector<Insertion>> byBlock(cfg.blocks.size());
-  std::vector<const Instruction*> group;
-  std::vector<Pad> pads;
+class InsertionPlanner {
+ public:
+  InsertionPlanner(const Program& program, const PassContext& context, Scope scope, const KnownGaps* known)
+      : program_(program),
+        cfg_(cfgOf(program)),
+        context_(context),
+        rules_(program, cfg_, context.policy),
+        walk_{scope},
+        padder_([&context](const Gap& gap) { return isTolerated(gap, context); }),
+        byBlock_(cfg_.blocks.size()) {
+    if (known != nullptr) rules_.watchOnly(known->involved);
+    if (known != nullptr && scope == Scope::Counters) walk_.only = blocksLeadingTo(cfg_, known->lackWaits);
+  }
 
-  walk.run = [&](uint32_t index, HardwareState& state) {
-    const Block& block = cfg.blocks[index];
-    byBlock[index].clear();
-    const Instruction* scalarLoad = scalarLoadInFlight(state);
-    const auto hoistedHere = hoisted.find(index);
-    const auto reach = [&](uint32_t at) {
-      if (hoistedHere == hoisted.end() || hoistedHere->second.position != at) return;
-      state.advance(byBlock[index].emplace_back(hoistedHere->second).pad.filler);
+  Insertions run() {
+    walk_.run = [this](uint32_t block, HardwareState& state) { byBlock_[block] = padBlock(block, state); };
+    walk_.follow = [this](uint32_t from, uint32_t to, HardwareState& state) {
+      if (const auto entrance = entrances_.find(from); entrance != entrances_.end() && fallsThrough(from, to))
+        advanceOver(entrance->second, cfg_.blocks[from].end, state);
     };
-    for (uint32_t at = block.begin; at < block.end; at += static_cast<uint32_t>(group.size())) {
-      reach(at);
-      group.assign(1, &program.items[at]);
-      for (uint32_t next = at + 1; next < block.end; ++next) {
-        const Instruction& item = program.items[next];
-        if (!item.glued && !(isHint(*group.back()) && waitStatesOf(item) > 0)) break;
-        group.push_back(&item);
+    const BlockStates states = solveHardware(program_, cfg_, rules_, walk_);
+    if (std::ranges::all_of(byBlock_, &Insertions::empty)) return {};
+    const std::vector<Loop> loops = findLoops(program_, cfg_);
+    if (padEntrances(loops, states)) {
+      const std::vector<Insertions> without = byBlock_;
+      const BlockStates padded = solveHardware(program_, cfg_, rules_, walk_);
+      // An earlier entrance, such as an outer loop's, may serve a later one too.
+      if (entrances_.size() > 1) {
+        byBlock_ = without;
+        padEntrances(loops, padded);
+        solveHardware(program_, cfg_, rules_, walk_);
       }
-      const auto mayLack = [&rules](const Instruction* member) { return rules.watches(*member); };
-      if (waitStatesOf(*group.front()) > 0 && !group.front()->pinned && std::ranges::any_of(group, mayLack)) {
-        pads.clear();
-        padder.pad(state, group, {}, pads);
-        for (const Pad& pad : pads) byBlock[index].push_back({at, pad, scalarLoad});
-        if (!padder.unpadded().empty()) byBlock[index].push_back({at, {{}, padder.unpadded().front()}});
-      }
-      for (const Instruction* member : group) state.advance(*member);
+      if (dropIdleEntrances(loops, without)) solveHardware(program_, cfg_, rules_, walk_);
     }
-    reach(block.end);
-  };
-  solveHardware(program, cfg, rules, walk);
 
-  std::vector<Insertion> insertions;
-  for (const std::vector<Insertion>& planned : byBlock)
-    insertions.insert(insertions.end(), planned.begin(), planned.end());
-  return insertions;
-}
+    Insertions all;
+    for (uint32_t block = 0; block < byBlock_.size(); ++block) {
+      all.insert(all.end(), byBlock_[block].begin(), byBlock_[block].end());
+      if (const auto found = entrances_.find(block); found != entrances_.end())
+        all.insert(all.end(), found->second.begin(), found->second.end());
+    }
+    std::ranges::stable_sort(all, {}, &Insertion::position);
+    return all;
+  }
 
-/// A scalar load needs a count of zero, which inside a loop would drain LDS on every trip. Returns waits
-/// before the loop for those that are issued before it.
-HoistedWaits hoistScalarWaits(const Program& program, const std::vector<Insertion>& insertions) {
-  const Counter counter = counterOf(Queue::Scalar, program.target);
-  const auto forScalarLoad = [counter](const Insertion& planned) {
-    return planned.scalarLoad != nullptr && planned.pad.filler.waits[counter] == 0;
-  };
-  HoistedWaits hoisted;
-  if (std::ranges::none_of(insertions, forScalarLoad)) return hoisted;
-  const Cfg& cfg = cfgOf(program);
-  for (const Loop& loop : findLoops(program, cfg)) {
-    const uint32_t begin = cfg.blocks[loop.head].begin;
-    const auto first = std::ranges::lower_bound(insertions, begin, {}, &Insertion::position);
-    const auto last =
-        std::ranges::lower_bound(insertions, cfg.blocks[loop.tail].end, {}, &Insertion::position);
-    const auto early = std::find_if(first, last, [&](const Insertion& planned) {
-      return forScalarLoad(planned) && planned.scalarLoad < &program.items[begin];
+ private:
+  static void advanceOver(const Insertions& planned, uint32_t position, HardwareState& state) {
+    for (const Insertion& insertion : std::ranges::equal_range(planned, position, {}, &Insertion::position))
+      if (insertion.pad.filler.isFiller()) state.advance(insertion.pad.filler);
+  }
+
+  /// Padding at the end of a block lies only on this edge.
+  [[nodiscard]] bool fallsThrough(uint32_t from, uint32_t to) const {
+    const Block& block = cfg_.blocks[from];
+    return to == from + 1 && (!program_.items[block.end - 1].endsBlock() || block.successors.front() != to);
+  }
+
+  Insertions padBlock(uint32_t index, HardwareState& state) {
+    const Block& block = cfg_.blocks[index];
+    const auto entrance = entrances_.find(index);
+
+    Insertions planned;
+    for (uint32_t at = block.begin; at < block.end; at += static_cast<uint32_t>(group_.size())) {
+      group_.assign(1, &program_.items[at]);
+      for (uint32_t next = at + 1; next < block.end; ++next) {
+        const Instruction& item = program_.items[next];
+        if (!item.glued && !(isHint(*group_.back()) && waitStatesOf(item) > 0)) break;
+        group_.push_back(&item);
+      }
+      const auto mayLack = [this](const Instruction* member) { return rules_.watches(*member); };
+      if (waitStatesOf(*group_.front()) > 0 && !group_.front()->pinned &&
+          std::ranges::any_of(group_, mayLack)) {
+        pads_.clear();
+        padder_.pad(state, group_, {}, pads_);
+        for (const Pad& pad : pads_) planned.push_back({at, pad});
+        if (!padder_.unpadded().empty()) planned.push_back({at, {{}, padder_.unpadded().front()}});
+      }
+      if (entrance != entrances_.end()) advanceOver(entrance->second, at, state);
+      for (const Instruction* member : group_) state.advance(*member);
+    }
+
+    return planned;
+  }
+
+  /// Finds what the ways into each loop's trip lack beyond the trip itself. Returns whether there is any.
+  bool padEntrances(std::span<const Loop> loops, const BlockStates& states) {
+    std::vector<bool> onTrip(cfg_.blocks.size());
+    for (const Loop& loop : loops)
+      for (const uint32_t block : loop.trip) onTrip[block] = true;
+    entrances_.clear();
+    std::map<uint32_t, Insertions> found;
+    for (const Loop& loop : loops) {
+      if (std::ranges::all_of(loop.trip, [this](uint32_t block) { return byBlock_[block].empty(); }))
+        continue;
+      const Insertions steady = padSteadyTrip(loop);
+      for (size_t start = 0; start < loop.trip.size(); ++start) {
+        for (const uint32_t from : cfg_.blocks[loop.trip[start]].predecessors) {
+          const uint32_t place = placeOnEdge(from, loop.trip[start], onTrip[from]);
+          if (std::ranges::binary_search(loop.trip, from) || place == kNone || !states[from]) continue;
+          HardwareState state = *states[from];
+          padBlock(from, state);
+          pads_.clear();
+          const std::vector<Gap> gaps = gapsOfEntering(loop, start, steady, state);
+          padder_.close(state, gaps, program_.items[place], pads_);
+          if (!pads_.empty() && !found.contains(from))
+            for (const Pad& pad : pads_) found[from].push_back({place, pad});
+        }
+      }
+    }
+    entrances_ = std::move(found);
+    return !entrances_.empty();
+  }
+
+  /// Another way in, or a short cut within the loop, may need the same padding. Returns whether any went.
+  bool dropIdleEntrances(std::span<const Loop> loops, const std::vector<Insertions>& without) {
+    const auto isSame = [](const Insertion& one, const Insertion& other) {
+      return one.position == other.position && one.pad.filler.waits == other.pad.filler.waits &&
+             one.pad.filler.imm == other.pad.filler.imm;
+    };
+    const auto isUnchanged = [&](uint32_t block) {
+      return std::ranges::equal(byBlock_[block], without[block], isSame);
+    };
+    std::map<uint32_t, Insertions> useful;
+    for (const Loop& loop : loops)
+      if (!std::ranges::all_of(loop.trip, isUnchanged))
+        for (const uint32_t block : loop.trip)
+          for (const uint32_t from : cfg_.blocks[block].predecessors) useful.insert(entrances_.extract(from));
+    return !std::exchange(entrances_, std::move(useful)).empty();
+  }
+
+  Insertions padSteadyTrip(const Loop& loop) {
+    HardwareState state(rules_, cfg_.blocks[loop.head], walk_.scope);
+    Insertions steady;
+    for (int lap = 1; lap <= kLapsToSettle; ++lap) {
+      for (const uint32_t block : loop.trip) {
+        const Insertions planned = padBlock(block, state);
+        if (lap == kLapsToSettle) steady.insert(steady.end(), planned.begin(), planned.end());
+      }
+    }
+    return steady;
+  }
+
+  /// The gaps of one lap from `entry` on, with counts that close them before it.
+  [[nodiscard]] std::vector<Gap> gapsOfEntering(const Loop& loop, size_t start, const Insertions& steady,
+                                                const HardwareState& entry) const {
+    std::vector<Gap> gaps;
+    HardwareState state = entry;
+    for (size_t step = 0; step < loop.trip.size(); ++step) {
+      const Block& block = cfg_.blocks[loop.trip[(start + step) % loop.trip.size()]];
+      for (uint32_t at = block.begin; at < block.end; ++at) {
+        const Instruction& item = program_.items[at];
+        const Footprint footprint(item);
+        advanceOver(steady, at, state);
+        if (!item.pinned) state.findGaps(item, footprint, gaps);
+        state.advance(item, footprint);
+      }
+    }
+    std::erase_if(gaps, [&](Gap& gap) {
+      if (isTolerated(gap, context_) || gap.producer == nullptr) return true;
+      if (gap.remedy != Remedy::Wait) return false;
+      const std::optional<uint8_t> count = countAtEntry(gap, entry);
+      gap.amount = count.value_or(0);
+      return !count;
     });
-    if (early == last || std::ranges::count(cfg.blocks[loop.head].predecessors, loop.head - 1) == 0) continue;
+    return gaps;
+  }
+
+  /// Nothing if no wait at the entry can close the gap.
+  [[nodiscard]] std::optional<uint8_t> countAtEntry(const Gap& gap, const HardwareState& entry) const {
+    std::optional<uint8_t> count;
+    for (const Pending& op : entry.counters().pending()) {
+      if (counterOf(op.queue, program_.target) != gap.counter || op.queue > Queue::Tensor) continue;
+      // An operation that keeps no order makes a later wait on its counter one for zero.
+      if (!op.inOrder && gap.amount == 0) return 0;
+      if (op.producer == gap.producer)
+        count = std::min({count.value_or(counterCapacity(gap.counter) - 1), op.llvmAge, op.sureAge});
+    }
+    return count;
+  }
+
+  /// Where padding for an edge goes, or kNone if it would lie in a loop too, or cannot go in.
+  [[nodiscard]] uint32_t placeOnEdge(uint32_t from, uint32_t to, bool isInLoop) const {
+    const Block& block = cfg_.blocks[from];
+    if ((isInLoop && !fallsThrough(from, to)) ||
+        program_.items[block.end - 1].isAny({Trait::Call, Trait::Jump}))
+      return kNone;
     // Alignment, and the hints of a branch, stay next to what follows them.
-    uint32_t place = begin;
-    const auto follows = [&](const Instruction& item) {
+    const auto leadsOn = [](const Instruction& item) {
       return (item.kind == ItemKind::Boundary && !item.inlineAsm) || item.is(Trait::Branch) || isHint(item);
     };
-    while (place > cfg.blocks[loop.head - 1].begin && follows(program.items[place - 1])) --place;
-    const Instruction& next = program.items[place];
-    if (next.pinned || next.glued || next.inlineAsm) continue;
-    WaitCounts drain;
-    drain.set(counter, 0);
-    std::vector<Instruction> wait;
-    draftWaits(drain, next, wait);
-    const Rule& rule = ruleOn(program.target.chip, {"wait-smem", "CT-KM"});
-    hoisted.emplace(loop.head - 1,
-                    Insertion{place, {wait.front(), {&rule, early->pad.cause.consumer, early->scalarLoad}}});
+    uint32_t place = block.end;
+    while (!isInLoop && place > block.begin && leadsOn(program_.items[place - 1])) --place;
+    const Instruction& next = program_.items[place];
+    return next.pinned || next.glued || next.inlineAsm ? kNone : place;
   }
-  return hoisted;
-}
+
+  const Program& program_;
+  const Cfg& cfg_;
+  const PassContext& context_;
+  RuleSet rules_;
+  HardwareWalk walk_;
+  Padder padder_;
+  std::vector<Insertions> byBlock_;
+  std::map<uint32_t, Insertions> entrances_;  // by the block that leads into a trip
+  std::vector<const Instruction*> group_;
+  std::vector<Pad> pads_;
+};
 
 }  // namespace
 
 std::vector<Insertion> planWaits(const Program& program, const PassContext& context, const KnownGaps* known) {
-  std::vector<Insertion> insertions = planInsertions(program, context, Scope::Counters, known);
-  const HoistedWaits hoisted = hoistScalarWaits(program, insertions);
-  return hoisted.empty() ? insertions : planInsertions(program, context, Scope::Counters, known, hoisted);
+  if (known != nullptr && known->lackWaits.empty()) return {};
+  return InsertionPlanner(program, context, Scope::Counters, known).run();
 }
 
 std::vector<Insertion> planNops(const Program& program, const PassContext& context, const KnownGaps* known) {
-  return planInsertions(program, context, Scope::Hazards, known);
+  return InsertionPlanner(program, context, Scope::Hazards, known).run();
 }
 
 }  // namespace asmopt

@@ -1,5 +1,6 @@
 // Where waits and nops must go. The whole graph is walked as if each gap were already closed, so that one
-// wait serves all later uses.
+// wait serves all later uses. What a loop needs only on its first trip, or after a cold block, goes on that
+// way into it.
 #pragma once
 
 #include <vector>
@@ -10,9 +11,8 @@
 namespace asmopt {
 
 struct Insertion {
-  uint32_t position;                        // goes before this item
-  Pad pad;                                  // with no traits if the cause needs a working instruction
-  const Instruction* scalarLoad = nullptr;  // one that is in flight at the start of the block
+  uint32_t position;  // goes before this item
+  Pad pad;            // with no traits if the cause needs a working instruction
 };
 
 /// In text order. `known` may be null.

@@ -9,6 +9,8 @@ namespace {
 
 constexpr int kDrainWeight = 4;  // what is still in flight at the end of straight-line code counts a quarter
 
+constexpr int kNearWaitDivisor = 4;
+
 constexpr size_t streamSlot(Queue queue) {
   return queue <= Queue::Tensor ? 0 : queue == Queue::VmemReplay ? 1 : 2;
 }
@@ -97,9 +99,14 @@ bool OrderRun::foldsIntoLastWait(const OrderModel::Need& need, int number) {
   const Stream& stream = streams_[need.queue];
   const LastWait& last = lastWaits_[stream.waitKind];
   if (need.queue > Queue::Tensor || need.needsZero || last.node == kNone) return false;
+  // No latency of memory is certain, so a wait for it gives up only a little of its slack.
+  const bool isNear =
+      now() - last.time.normal <= model_.region().timings.normal.vmemLatency / kNearWaitDivisor;
+  const bool isDone =
+      later(stream.doneAt(number), last.time) == last.time && (need.queue == Queue::Lds || isNear);
   const bool finishedInInput =
       !writtenFinished_.empty() && number - stream.atTripStart < writtenFinished_[last.node][need.queue];
-  if (later(stream.doneAt(number), last.time) != last.time && !finishedInInput) return false;
+  if (!isDone && !finishedInInput) return false;
   if (earlyWaits_ == nullptr) return true;
   Promise promise{kNone, need.queue, static_cast<uint8_t>(std::max(stream.atTripStart - 1 - number, 0))};
   for (uint32_t index = 0; number >= stream.atTripStart && promise.producer == kNone; ++index) {

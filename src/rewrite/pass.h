@@ -61,6 +61,13 @@ struct KnownGaps {
   std::vector<bool> involved;       // by id: the items at either end of a gap
 };
 
+/// Why one of the input's gaps may stay.
+enum class Tolerance : uint8_t {
+  WhileHarmless,
+  RuledOut,  // only `findGaps` knows that it is harmless
+  Open,      // by --no-repair or `allow=`
+};
+
 /// What the passes of one run over one file share.
 struct PassContext {
   Policy policy;
@@ -69,9 +76,11 @@ struct PassContext {
   std::vector<Finding> remarks;
   std::function<void(std::string_view what, double fraction)> progress;  // may be empty
 
-  /// The input's own gaps that are harmless, or all of them under --no-repair: consumer id, producer id,
-  /// rule.
-  std::set<std::tuple<uint32_t, uint32_t, std::string_view>> toleratedGaps;
+  /// The input's own gaps that --check passes in silence, or all of them under --no-repair: consumer id,
+  /// producer id, rule and reason.
+  std::set<std::tuple<uint32_t, uint32_t, std::string_view, Tolerance>> toleratedGaps;
+  /// The ids of the two accesses of each race that is an error and gets no cure.
+  std::vector<std::pair<uint32_t, uint32_t>> openRaces;
   /// Hashes of regions that a pass has tried and could not improve, so that a later round skips them.
   std::unordered_set<uint64_t> settledRegions;
   std::optional<KnownGaps> knownGaps;
@@ -85,6 +94,12 @@ struct PassContext {
 void prepareContext(const Program& program, PassContext& context);
 /// The same, given the result of `findGaps`.
 void prepareContext(const Program& program, std::span<const Gap> gaps, PassContext& context);
+
+/// Puts `findFacts` on the items. A step is validated by the facts of the text that it starts from, so unless
+/// one starts here, no freedom is added.
+void learnFacts(Editor& editor, PassContext& context, bool startsStep);
+/// Gives `kKeptNopNote` to the nops that were unexplained and no longer look it.
+void noteKeptNops(Editor& editor, const PassContext& context);
 
 struct Pass {
   std::string_view name;

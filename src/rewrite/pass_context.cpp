@@ -1,7 +1,12 @@
+#include "analysis/facts.h"
 #include "analysis/hardware/rule_set.h"
+#include "analysis/memory/lds_facts.h"
 #include "analysis/timing/loop_estimate.h"
+#include "ir/intent.h"
 #include "rewrite/pass.h"
 #include "rewrite/repair.h"
+
+#include <algorithm>
 
 namespace asmopt {
 
@@ -10,8 +15,12 @@ void prepareContext(const Program& program, PassContext& context) {
 }
 
 void prepareContext(const Program& program, std::span<const Gap> gaps, PassContext& context) {
-  context.timings = withConflicts(context.timings, program);
+  context.timings = withConflictsAndRoles(context.timings, program);
   const Cfg& cfg = cfgOf(program);
+  for (const LdsRace& race : ldsFactsOf(program).races)
+    if (race.isCertain && !context.policy.sets(ruleOf(race).id, RuleLevel::Off) &&
+        (!context.policy.repair || placeOfCure(program, race, context.policy) == kNone))
+      context.openRaces.emplace_back(program.items[race.earlier].id, program.items[race.later].id);
   // Then there is nothing to tolerate or to insert.
   if (gaps.empty()) return markRepaired(program, context);
   noteKnownGaps(program, gaps, context);
@@ -23,10 +32,38 @@ void prepareContext(const Program& program, std::span<const Gap> gaps, PassConte
     const bool fragment = labelOf(program, cfg.blocks[block.function]).empty();
     const bool leftToUs = rules.isWaitFree(block) && !(fragment && gap.counter == Counter::X) &&
                           !context.policy.sets(gap.rule->id, RuleLevel::Off);
-    if (!context.policy.repair || (gap.harmless && !leftToUs))
-      context.toleratedGaps.emplace(gap.consumer->id, gap.producer != nullptr ? gap.producer->id : kNone,
-                                    gap.rule->id);
+    const bool isAllowed =
+        allows(program, gap.consumer, gap.rule->id) || allows(program, gap.producer, gap.rule->id);
+    if (context.policy.repair && !isAllowed && (!gap.harmless || leftToUs)) continue;
+    const Tolerance why = gap.ruledOut   ? Tolerance::RuledOut
+                          : gap.harmless ? Tolerance::WhileHarmless
+                                         : Tolerance::Open;
+    context.toleratedGaps.emplace(gap.consumer->id, gap.producer != nullptr ? gap.producer->id : kNone,
+                                  gap.rule->id, why);
   }
+}
+
+void learnFacts(Editor& editor, PassContext& context, bool startsStep) {
+  const std::vector<Instruction>& items = editor.program().items;
+  std::vector<Facts> facts = findFacts(editor.program(), context.policy);
+  constexpr Facts kNop{Fact::UnexplainedNop};
+  for (size_t at = 0; at < items.size(); ++at) {
+    if (!startsStep) facts[at] = facts[at] & (items[at].facts | kNop);
+    facts[at] |= items[at].facts & kNop;
+  }
+  if (std::ranges::equal(facts, items, {}, {}, &Instruction::facts)) return;
+  editor.setFacts(facts);
+  context.analysis = {};
+}
+
+void noteKeptNops(Editor& editor, const PassContext& context) {
+  const std::vector<Instruction>& items = editor.program().items;
+  const auto wasUnexplained = [](const Instruction& item) { return item.has(Fact::UnexplainedNop); };
+  if (std::ranges::none_of(items, wasUnexplained)) return;
+  std::vector<Facts> facts(items.size());
+  findUnexplainedNops(editor.program(), context.policy, facts);
+  for (uint32_t at = 0; at < items.size(); ++at)
+    if (wasUnexplained(items[at]) && facts[at].empty()) editor.setNote(at, std::string(kKeptNopNote));
 }
 
 }  // namespace asmopt

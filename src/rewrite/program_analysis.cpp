@@ -21,6 +21,16 @@ void addUnfinishedLds(const HardwareState& state, const Instruction& pinned, std
   }
 }
 
+/// A race survives only as long as one wave takes longer from one access to the other than another lags.
+void addOpenRaces(const Program& program, const PassContext& context, std::vector<Gap>& out) {
+  if (context.openRaces.empty()) return;
+  std::vector<const Instruction*> byId(program.nextId);
+  for (const Instruction& item : program.items) byId[item.id] = &item;
+  for (const auto& [earlier, later] : context.openRaces)
+    if (byId[earlier] != nullptr && byId[later] != nullptr)
+      out.push_back({.consumer = byId[later], .producer = byId[earlier]});
+}
+
 /// Who counts out the distance of a call has laid the code out by hand, as in MIOpen's Winograd kernels. Its
 /// nops align long instructions, which the cycle model cannot see.
 void holdCountedCalls(const Program& program, const Cfg& cfg, std::vector<bool>& frozen) {
@@ -85,11 +95,14 @@ ProgramAnalysis::ProgramAnalysis(const Program& program, const PassContext& cont
       const bool toRepair = curable && !tolerated && !gap.consumer->pinned;
       needsRepair |= toRepair;
       needsWaits |= toRepair && gap.remedy == Remedy::Wait;
-      if (gap.harmless || (curable ? !tolerated && !gap.consumer->pinned : gap.producer == nullptr)) continue;
+      if (gap.harmless || isToleratedAs(gap, Tolerance::RuledOut, context) ||
+          (curable ? !tolerated && !gap.consumer->pinned : gap.producer == nullptr))
+        continue;
       if (!curable) gap.producer = nullptr;  // the overlap is a guess, so only the reading block is held
       open.push_back(gap);
     }
   }
+  addOpenRaces(program, context, open);
   frozen = blocksAcrossGaps(program, cfg, open);
   holdCountedCalls(program, cfg, frozen);
   holdMalformedClauses(program, cfg, frozen);

@@ -26,8 +26,9 @@ struct ProgramAnalysis {
   std::vector<Loop> loops;
   std::vector<const Loop*> loopOf;  // by block: the innermost, or null
   std::vector<uint64_t> blockHashes;
-  /// By block: it lies across a gap that stays open, or reads LDS while a fill may be in flight. Such code
-  /// survives on timing, which a new order could change. Code that was laid out by hand is held too.
+  /// By block: it lies across a gap or a race that stays open, or reads LDS while a fill may be in flight.
+  /// Such code survives on timing, which a new order could change. Code that was laid out by hand is held
+  /// too.
   std::vector<bool> frozen;
   bool needsRepair = false;
   bool needsWaits = false;

@@ -30,6 +30,11 @@ struct Region {
   uint32_t loopInstructions = 0;
   const LoopContext* around = nullptr;  // null outside loops, and for a small part of a long one
   LoopSetting setting;
+
+  [[nodiscard]] Region with(const TimingProfiles& other) const {
+    return {program,          rules,  other,  items, surroundings, graph, entry, inLoop, inHotLoop,
+            loopInstructions, around, setting};
+  }
 };
 
 /// A promise that is kept before it is due, so that one wait does the work of two.

@@ -66,7 +66,7 @@ std::vector<std::span<const Instruction>> findRegions(const Program& program, co
                                : isPartialBarrier(item) && !item.pinned;
     const bool stays = item.isInstruction()
                            ? item.pinned || item.inlineAsm || item.banksInDoubt || at < entrySequence ||
-                                 deliberate[bounds.begin + at] ||
+                                 deliberate[bounds.begin + at] || (item.glued && at == begin) ||
                                  (item.isFiller() && isFixedFiller(items, at, opensBlock, followsUnknownCode))
                            : !isPassive || (at == begin && item.kind == ItemKind::Label);
     // A clause or reuse hint that stays is about the instructions after it, which then must stay too.

@@ -28,6 +28,12 @@ bool holdsWithoutConflicts(const Score& candidate, const Score& written, int wav
   return !after || !before || after->normalCycles(waves) <= before->normalCycles(waves);
 }
 
+/// A wait that has most of a trip to spare costs nothing until memory is far slower than usual.
+bool holdsWithSlowerMemory(const Score& candidate, const Score& written, int waves) {
+  if (!candidate.trip || !written.trip) return true;
+  return !candidate.trip->withSlowerMemory(waves).losesTo(written.trip->withSlowerMemory(waves));
+}
+
 bool gainsEnough(int candidate, int written, const Region& region, const Rewrite& rewrite) {
   const int least = region.timings.normal.issue *
                     (region.inLoop || rewrite.acceptance == Acceptance::NoSlower ? 1 : kLeastSlotsGained);
@@ -35,11 +41,11 @@ bool gainsEnough(int candidate, int written, const Region& region, const Rewrite
   return gain >= least && gain * 100.0 >= written * requiredPercent(region, rewrite);
 }
 
-/// Other waves may hide a gain, but only for as long as they are there.
+/// Other waves may hide a gain, but only for as long as they are there. Those with roles always are.
 bool gainsEnough(const Score& candidate, const Score& written, const Region& region, const Rewrite& rewrite) {
   if (gainsEnough(candidate.cycles.normal, written.cycles.normal, region, rewrite)) return true;
   const int fewer = region.setting.waves - 1;
-  return fewer > 0 && candidate.trip && written.trip &&
+  return fewer > 0 && region.setting.roles.empty() && candidate.trip && written.trip &&
          gainsEnough(candidate.trip->normalCycles(fewer), written.trip->normalCycles(fewer), region, rewrite);
 }
 
@@ -98,6 +104,7 @@ std::string_view whyNotEarned(const Score& candidate, const Score& written, cons
                          ? candidate.key() < written.key()
                          : gainsEnough(candidate, written, region, rewrite);
   if (!gains) return "is estimated to gain less than the margin";
+  if (!holdsWithSlowerMemory(candidate, written, region.setting.waves)) return kLosesWithFarSlowerMemory;
   if (!holdsWithoutConflicts(candidate, written, region.setting.waves))
     return "is estimated to lose when bank conflicts are hidden";
   return holdsWithOtherWaves(candidate, written, region.setting.waves)

@@ -24,6 +24,8 @@ struct Score {
 
 Score scoreCode(const Region& region, const Code& code);
 
+constexpr std::string_view kLosesWithFarSlowerMemory = "is estimated to lose when memory is far slower";
+
 /// Empty if `candidate` may replace `written`. Else what is wrong with it, as in "is estimated to be slower".
 std::string_view whyNotEarned(const Score& candidate, const Score& written, const Region& region,
                               const Rewrite& rewrite);

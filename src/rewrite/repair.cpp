@@ -129,10 +129,14 @@ bool isDone(const Program& program, const PassContext& context, std::string_view
 
 }  // namespace
 
-bool isTolerated(const Gap& gap, const PassContext& context) {
-  if (context.policy.repair && !gap.harmless) return false;
+bool isToleratedAs(const Gap& gap, Tolerance why, const PassContext& context) {
   return context.toleratedGaps.contains(
-      {gap.consumer->id, gap.producer != nullptr ? gap.producer->id : kNone, gap.rule->id});
+      {gap.consumer->id, gap.producer != nullptr ? gap.producer->id : kNone, gap.rule->id, why});
+}
+
+bool isTolerated(const Gap& gap, const PassContext& context) {
+  return isToleratedAs(gap, Tolerance::Open, context) || isToleratedAs(gap, Tolerance::RuledOut, context) ||
+         ((gap.harmless || !context.policy.repair) && isToleratedAs(gap, Tolerance::WhileHarmless, context));
 }
 
 void markRepaired(const Program& program, PassContext& context) {

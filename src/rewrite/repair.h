@@ -23,6 +23,7 @@ void forgetClosedGaps(const Program& program, PassContext& context);
 
 /// Whether the gap is one of the input's own that is to stay open.
 bool isTolerated(const Gap& gap, const PassContext& context);
+bool isToleratedAs(const Gap& gap, Tolerance why, const PassContext& context);
 
 /// Records that the program as it stands has no gap to close, which saves looking.
 void markRepaired(const Program& program, PassContext& context);

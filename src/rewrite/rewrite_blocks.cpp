@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "ir/layout.h"
 #include "rewrite/code_hash.h"
 #include "rewrite/exit_guard.h"
 #include "rewrite/program_analysis.h"
@@ -169,18 +170,19 @@ class BlockRewriter {
     const DependenceGraph graph(items, surroundings);
     const Loop* loop = known_.loopOf[block];
     const std::optional<LoopContext> around = loopAround(block, items);
-    const Region region{program_,
-                        known_.rules,
-                        context_.timings,
-                        items,
-                        surroundings,
-                        graph,
-                        entry,
-                        loop != nullptr,
-                        loop != nullptr && loop->hot,
-                        loop != nullptr ? loop->instructions : 0,
-                        around ? &*around : nullptr,
-                        loop != nullptr ? settingOf(program_, cfg_, *loop) : LoopSetting{}};
+    const Region region{
+        program_,
+        known_.rules,
+        context_.timings,
+        items,
+        surroundings,
+        graph,
+        entry,
+        loop != nullptr,
+        loop != nullptr && loop->hot,
+        loop != nullptr ? loop->instructions : 0,
+        around ? &*around : nullptr,
+        loop != nullptr ? settingOf(program_, *loop, known_.loops, context_.timings) : LoopSetting{}};
     const std::vector<Proposal> proposals = rewrite_.propose(region);
     if (proposals.empty()) return false;
 
@@ -198,25 +200,34 @@ class BlockRewriter {
 
     std::string_view why = "gives the code as it is written";
     std::optional<std::pair<Score, BuiltRegion>> best;
-    for (const Proposal& proposal : proposals) {
+    const auto consider = [&](const Proposal& proposal) {
       if (!graph.allows(proposal.order)) throw std::logic_error("a scheduler broke a dependence");
       HardwareState exit = entry;
       BuiltRegion built = build(block, region, proposal, lookAhead, exit);
       const Code code = built.code();
-      if (std::ranges::equal(code, writtenCode, isSameLine)) continue;
+      if (std::ranges::equal(code, writtenCode, isSameLine)) return;
       // A kernel that loses its last wait is held to --memory-waits=lds, which pinned code cannot be given.
-      if (known_.facts[block].functionHasPinned && hasWait(writtenCode) && !hasWait(code)) continue;
+      if (known_.facts[block].functionHasPinned && hasWait(writtenCode) && !hasWait(code)) return;
       if (!written) written.emplace(scoreCode(region, writtenCode));
       Score score = scoreCode(region, code);
       if ((best && best->first.key() <= score.key()) ||
           (rewrite_.acceptance == Acceptance::Always && !built.reordered))
-        continue;
+        return;
       if (const std::string_view fault = whyNotEarned(score, *written, region, rewrite_); !fault.empty()) {
-        why = fault;
-        continue;
+        if (why != kLosesWithFarSlowerMemory) why = fault;
+        return;
       }
       best.emplace(std::move(score), std::move(built));
       state = std::move(exit);
+    };
+    std::ranges::for_each(proposals, consider);
+    // A search knows two profiles. If its orders fail by another, it tries again with that for the slow one.
+    for (int factor = SlowerMemory::kFactor; factor > 1 && !best && why == kLosesWithFarSlowerMemory;
+         --factor) {
+      TimingProfiles wary = context_.timings;
+      wary.slowMemory = wary.normal;
+      wary.slowMemory.vmemLatency = factor * wary.normal.vmemLatency;
+      std::ranges::for_each(rewrite_.propose(region.with(wary)), consider);
     }
     if (!best) {
       if (rewrite_.declined) rewrite_.declined(region, why);
@@ -274,39 +285,64 @@ class BlockRewriter {
   size_t copied_ = 0;  // items of the program that `out_` accounts for
 };
 
-struct HotLoop {
-  Cycles cycles;
-  int alone;  // for one wave
-  uint32_t head;
-  uint32_t tail;
+/// The figures of the hot loops, and where all blocks stand in their lines of instruction fetch.
+struct HotLoops {
+  struct Figures {
+    Cycles cycles;
+    Cycles placed;                                     // with the stalls of fetch
+    int alone;                                         // for one wave
+    std::vector<std::pair<uint32_t, uint32_t>> spans;  // head and tail: its own, and those of other roles
+  };
+  std::vector<Figures> loops;
+  std::vector<uint64_t> offsets;  // by block
 };
 
-std::vector<HotLoop> estimateHotLoops(const Program& program, const ProgramAnalysis& known,
-                                      const PassContext& context) {
-  std::vector<HotLoop> loops;
+HotLoops estimateHotLoops(const Program& program, const ProgramAnalysis& known, const PassContext& context) {
+  HotLoops hot;
+  if (known.loops.empty()) return hot;
+  const std::vector<uint64_t> addresses = layOut(*program.source, program.items);
+  const auto line = static_cast<uint64_t>(std::max(context.timings.normal.fetchLine, 1));
+  for (const Block& block : known.cfg.blocks) hot.offsets.push_back(addresses[block.begin] % line);
   for (const Loop& loop : known.loops) {
     if (!loop.hot) continue;
-    const LoopSetting setting = settingOf(program, known.cfg, loop);
-    const Trip trip(codeOfTrip(program, known.cfg, loop), program, context.timings, setting);
+    const LoopSetting setting = settingOf(program, loop, known.loops, context.timings);
+    Trip trip(codeOfTrip(program, known.cfg, loop), program, context.timings, setting);
     const Cycles cycles = trip.cycles(setting.waves);
-    loops.push_back({cycles, setting.waves > 1 ? trip.normalCycles(1) : cycles.normal, loop.head, loop.tail});
+    const int alone = setting.waves > 1 ? trip.normalCycles(1) : cycles.normal;
+    trip.placeAt(addresses);
+    hot.loops.push_back({cycles, trip.cycles(setting.waves), alone, {{loop.head, loop.tail}}});
+    const auto blockOf = [&](const Instruction* item) {
+      return known.cfg.blockAt(static_cast<uint32_t>(item - program.items.data()));
+    };
+    for (const LoopSetting::Role& role : setting.roles)
+      if (!role.code.empty())
+        hot.loops.back().spans.emplace_back(blockOf(role.code.front()), blockOf(role.code.back()));
   }
-  return loops;
+  return hot;
 }
 
-/// Small parts of a loop are scored alone, and repairs come later, so a loop can still lose as a whole.
-/// Adds the blocks of such loops, and those that lead into them, to `held`.
-void holdSlowerLoops(const std::vector<HotLoop>& before, const std::vector<HotLoop>& after, const Cfg& cfg,
+/// Small parts of a loop are scored alone, repairs come later, and code before a loop shifts it, so a loop
+/// can still lose as a whole. Adds the blocks that may be to blame to `held`.
+void holdSlowerLoops(const HotLoops& before, const HotLoops& after, const Cfg& cfg,
                      std::set<uint32_t>& held) {
-  for (size_t index = 0;
-       index < before.size() && cfg.blocks.size() > before[index].tail && after.size() == before.size();
-       ++index) {
-    if (later(before[index].cycles, after[index].cycles) == before[index].cycles &&
-        after[index].alone <= before[index].alone)
-      continue;
-    for (uint32_t block = before[index].head; block <= before[index].tail; ++block) {
-      held.insert(block);
-      held.insert(cfg.blocks[block].predecessors.begin(), cfg.blocks[block].predecessors.end());
+  if (before.loops.size() != after.loops.size()) return;
+  const size_t blocks = std::min(before.offsets.size(), after.offsets.size());
+  for (size_t index = 0; index < before.loops.size(); ++index) {
+    const HotLoops::Figures& old = before.loops[index];
+    const HotLoops::Figures& now = after.loops[index];
+    const bool losesAnywhere = later(old.cycles, now.cycles) != old.cycles || now.alone > old.alone;
+    if (!losesAnywhere && later(old.placed, now.placed) == old.placed) continue;
+    const size_t count = held.size();
+    for (const auto& [head, tail] : old.spans)
+      for (uint32_t block = head;
+           !losesAnywhere && block > 0 && block < blocks && before.offsets[block] != after.offsets[block];)
+        held.insert(--block);
+    if (held.size() > count) continue;
+    for (const auto& [head, tail] : old.spans) {
+      for (uint32_t block = head; block <= tail && block < blocks; ++block) {
+        held.insert(block);
+        held.insert(cfg.blocks[block].predecessors.begin(), cfg.blocks[block].predecessors.end());
+      }
     }
   }
 }
@@ -326,7 +362,7 @@ bool rewriteBlocks(Editor& editor, PassContext& context, const Rewrite& rewrite)
   const ProgramAnalysis* known = &analyse(program, context);
   const std::vector<uint64_t> before = known->blockHashes;
   const bool loopsMayLose = rewrite.acceptance == Acceptance::Always || known->needsRepair;
-  const std::vector<HotLoop> hotLoops = estimateHotLoops(program, *known, context);
+  const HotLoops hotLoops = estimateHotLoops(program, *known, context);
 
   std::set<uint32_t> held;
   while (std::optional<std::vector<Instruction>> items =

@@ -204,17 +204,16 @@ TEST_CASE("memory operations have roles, directions and sizes") {
     CHECK(parse(text, chip).traits == traits);
   };
   check("ds_read2_b64 v[0:3], v4", Gfx950, 4, {Ds, Load});
-  check("ds_add_u32 v0, v1 gds", Gfx908, 1, {Ds, Load, Store, Atomic, Indivisible, Gds});
+  check("ds_add_u32 v0, v1 gds", Gfx908, 1, {Ds, Load, Store, Atomic, Gds});
   check("ds_bpermute_b32 v0, v1, v2", Gfx950, 1, {Ds, CrossesLanes});
   check("buffer_load_dwordx4 v1, s[4:7], 0 offen lds", Gfx950, 4, {Vmem, Buffer, Load, LdsFill});
   check("global_load_dword v[0:1], off lds", Gfx90a, 1, {Vmem, Load, LdsFill});
   check("buffer_store_dwordx3 v[0:2], off, s[4:7], s0 sc1", Gfx950, 3,
         {Vmem, Buffer, Store, WideStore, RegisterSoffset, Coherent});
-  check("flat_atomic_add v0, v[2:3], v1 sc0", Gfx950, 1, {Vmem, Flat, Load, Store, Atomic, Indivisible});
+  check("flat_atomic_add v0, v[2:3], v1 sc0", Gfx950, 1, {Vmem, Flat, Load, Store, Atomic});
   check("buffer_wbl2 sc1", Gfx950, 0, {Vmem, Buffer, CacheWriteback, Coherent});
   check("s_memtime s[0:1]", Gfx950, 2, {Smem, Clock});
-  check("buffer_load_b32 v0, off, s[4:7], null scope:SCOPE_DEV", Gfx1250, 1,
-        {Vmem, Buffer, Load, Indivisible, Coherent});
+  check("buffer_load_b32 v0, off, s[4:7], null scope:SCOPE_DEV", Gfx1250, 1, {Vmem, Buffer, Load, Coherent});
   check("global_store_async_from_lds_b64 v0, v1, s[0:1]", Gfx1250, 2, {Vmem, Store, LdsDrain, Async});
   check("tensor_load_to_lds s[0:3], s[4:11]", Gfx1250, 1, {Vmem, Load, LdsFill, Tensor});
   check("global_prefetch_b8 v0, s[0:1]", Gfx1250, 0, {Vmem, Prefetch});

@@ -87,5 +87,16 @@ TEST_CASE("each known kind of fault has the outcome that its header gives") {
   }
 }
 
+TEST_CASE("the validator rejects what a release made of these") {
+  const std::vector<std::string> files = filesIn(testData("miscompiled"));
+  REQUIRE(!files.empty());
+  for (const std::string& file : files) {
+    INFO(file);
+    const std::string original = testData("faults") + file.substr(file.rfind('/'));
+    CHECK(runCase(file, {"--equivalent-to", original}).status == ExitStatus::Found);
+    CHECK(runCase(original, {"--equivalent-to", original}).status == ExitStatus::Done);
+  }
+}
+
 }  // namespace
 }  // namespace asmopt::test

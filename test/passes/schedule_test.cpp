@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "analysis/facts.h"
 #include "analysis/memory/dependence_graph.h"
+#include "ir/editor.h"
 #include "passes/run_tool.h"
 #include "support/catch.h"
 #include "support/files.h"
@@ -12,10 +14,10 @@ namespace asmopt::test {
 namespace {
 
 /// Whether the graph of `text` keeps its working instruction `first` before `second`.
-bool ordered(std::string_view text, uint32_t first, uint32_t second, std::string_view chip = "gfx942",
-             bool storeReachesBarrier = false) {
-  const Program program = parseText(text, chip);
-  const Sharing sharing{storeReachesBarrier, true, findHandshakes(program, cfgOf(program)).front()};
+bool ordered(std::string_view text, uint32_t first, uint32_t second, std::string_view chip = "gfx942") {
+  Program program = parseText(text, chip);
+  Editor(program).setFacts(findFacts(program, {}));
+  const Sharing sharing{true, findHandshakes(program, cfgOf(program)).front()};
   const DependenceGraph graph(program.items, {.target = program.target,
                                               .backlog = {QueueModel(program.target)},
                                               .sccLiveOut = false,
@@ -65,15 +67,22 @@ TEST_CASE("memory order holds unless independence is known") {
 }
 
 TEST_CASE("an access keeps to a flag only if the kernel may be synchronizing through it") {
-  const std::string acquire = "ds_read_b32 v1, v0\nglobal_load_dwordx4 v[4:7], v2, s[0:1]\n";
+  const std::string data =
+      "global_load_dwordx4 v[4:7], v2, s[0:1]\n"
+      "v_mfma_f32_16x16x16_f16 a[0:3], v[4:5], v[6:7], a[0:3]\n";
+  const std::string acquire = "ds_read_b32 v1, v0\n" + data;
   const std::string store = "global_store_dwordx4 v2, v[8:11], s[0:1]\n";
   const std::string flag = "ds_write_b32 v0, v3\n";
-  CHECK(ordered(acquire + store + flag, 0, 1));
-  CHECK(ordered(acquire + store + flag, 2, 3));
-  CHECK_FALSE(ordered(acquire + store, 0, 1));         // nothing writes the flag
-  CHECK_FALSE(ordered(acquire + flag + store, 0, 1));  // the store is not released
-  CHECK_FALSE(ordered(acquire + store + "ds_write_b128 v0, v[8:11]\n", 0, 1));
-  CHECK_FALSE(ordered(acquire + store + "ds_write_b32 v0, v3 // asm-opt: lds=tile\n", 0, 1));
+  const std::string end = "s_endpgm\n";
+  CHECK(ordered(acquire + store + flag + end, 0, 1));
+  CHECK(ordered(acquire + store + flag + end, 3, 4));
+  CHECK_FALSE(ordered(acquire + store + end, 0, 1));         // nothing writes the flag
+  CHECK_FALSE(ordered(acquire + flag + store + end, 0, 1));  // the store is not released
+  CHECK(ordered(acquire + store + "ds_write_b128 v0, v[8:11]\n" + end, 0, 1));
+  CHECK(ordered(acquire + store + "ds_write_b32 v0, v3 // asm-opt: lds=flag\n" + end, 0, 1));
+  CHECK_FALSE(ordered("ds_read_b32 v1, v0 // asm-opt: lds=a\n" + data + store +
+                          "ds_write_b32 v0, v3 // asm-opt: lds=b\n" + end,
+                      0, 1));
   CHECK(ordered(acquire + "s_swappc_b64 s[30:31], s[28:29]\n", 0, 1));
 }
 
@@ -108,7 +117,7 @@ TEST_CASE("code within a counted call keeps its nops, but is still repaired") {
   const auto optimized = [](std::string_view target, std::string_view body) {
     return runTool(fmt::format("s_call_b64 s[8:9], {}\ns_nop 0\n{}s_endpgm\nsub: s_setpc_b64 s[8:9]\n",
                                target, body),
-                   {"--mcpu=gfx908"})
+                   {"--mcpu=gfx908", "--passes=insert-waits,relax(drop-nops)"})
         .assembly;
   };
   CHECK(occurrences(optimized("sub", ""), "s_nop 0") == 0);
@@ -140,7 +149,7 @@ TEST_CASE("only register work, and loads that no store can reach, cross a barrie
   CHECK(ordered("s_barrier\nglobal_store_dword v0, v1, s[0:1]\n", 0, 1));
   const std::string load = "s_barrier\nglobal_load_dword v1, v0, s[0:1]\n";
   CHECK_FALSE(ordered(load, 0, 1));
-  CHECK(ordered(load, 0, 1, "gfx942", /*storeReachesBarrier=*/true));
+  CHECK(ordered("global_store_dword v0, v1, s[0:1]\n" + load, 1, 2));
 }
 
 TEST_CASE("dead SCC writes swap with each other, but stay out of a live one") {

@@ -97,6 +97,7 @@ class Wave {
     inFlight_.leaveBlock();
     const uint64_t condition = trace_.registers[kFirstSpecial + line.condition];
     if (line.condition != 0) memory_.control = mix(memory_.control, condition);
+    if (line.condition != 0) observe(origins_[kFirstSpecial + line.condition]);
     if (!backwards) return line.condition == 0 || (condition % 2 == 0) == line.takenIfSet;
     int& jumps = backJumps_[&line];
     jumps = jumps < kMaxBackJumps && mix(path_, condition) % 4 != 0 ? jumps + 1 : 0;
@@ -165,6 +166,22 @@ class Wave {
     return mix(value, memory_.control);
   }
 
+  void observe(const std::set<uint64_t>& loads) {
+    for (const uint64_t name : loads) trace_.effects.at(name).isObserved = true;
+  }
+
+  /// A load is observed once its value goes out to global memory, or into an address, other than through a
+  /// matrix instruction.
+  void followLoads(const Operation& operation) {
+    std::set<uint64_t> loads;
+    for (const int unit : operation.reads) loads.insert(origins_[unit].begin(), origins_[unit].end());
+    if (kGlobalReads.has(operation.unit) || kGlobalWrites.has(operation.unit) || operation.unit == LdsRead)
+      observe(loads);
+    if (operation.unit >= Matrix) loads.clear();
+    if (operation.name != 0) loads.insert(operation.name);
+    for (const int unit : operation.writes) origins_[unit] = loads;
+  }
+
   void execute(const Line& line) {
     Operation operation{.line = &line, .unit = line.form->unit};
     uint64_t value = mix(decode(line, operation), fences_);
@@ -180,11 +197,13 @@ class Wave {
                                  line.number, earlier->code, earlier->number);
     if (isEffect) {
       std::erase_if(unfinished_, [&](uint64_t name) { return inFlight_.isFinished(name); });
-      trace_.effects[operation.name] = {&line, operation.unit, trace_.effects.size(), unfinished_};
+      trace_.effects[operation.name] = {&line, operation.unit, trace_.effects.size(), unfinished_, epoch_};
       unfinished_.insert(operation.name);
     }
+    followLoads(operation);
     inFlight_.issue(operation);
     if (operation.unit == Barrier) inFlight_.leaveBlock();
+    if (operation.unit == Barrier && !line.code.starts_with("s_barrier_signal")) ++epoch_;
     if (operation.unit == Call) inFlight_.returnFromCall();
 
     // Inactive lanes keep the old value of a vector register.
@@ -204,6 +223,8 @@ class Wave {
   InFlight inFlight_;
   Trace trace_;
   Memory memory_;
+  std::map<int, std::set<uint64_t>> origins_;  // by register: the loads that its value comes from
+  int epoch_ = 0;
   bool stored_ = false;
   bool skipping_ = false;
   uint64_t fences_ = 0;
@@ -228,6 +249,8 @@ std::string compareTiming(Chip chip, const Trace& original, const Trace& result,
       const Effect& newEarlier = result.effects.at(earlierName);
       if (newEarlier.order > newLater.order && flags.keepOrder(earlier, later))
         return describe(newLater) + " has passed " + describe(newEarlier) + ", and one may be a flag";
+      if (newEarlier.order > newLater.order && flags.guardsLoad(earlier, later))
+        return describe(newEarlier) + " has sunk below " + describe(newLater) + ", which a store follows";
       if ((!reliedOn.has(earlier.unit) || !mayOverlap(*earlier.line, *later.line)) &&
           !flags.needWait(earlier, later))
         continue;

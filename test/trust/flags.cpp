@@ -31,8 +31,9 @@ unsigned usesOf(const Effect& effect) {
   }
 }
 
-unsigned narrowUsesOf(const Effect& effect) {
-  return effect.line->form->narrow && effect.line->ldsName == 0 ? usesOf(effect) : 0;
+unsigned possibleFlagUsesOf(const Effect& effect) {
+  constexpr EnumSet<Unit> kNeverFlags{ScalarLoad, Fill, TensorFill, Drain};
+  return kNeverFlags.has(effect.unit) ? 0 : usesOf(effect) & (effect.isObserved ? kReads | kWrites : kWrites);
 }
 
 bool conflict(unsigned one, unsigned other) {
@@ -42,9 +43,18 @@ bool conflict(unsigned one, unsigned other) {
 }  // namespace
 
 Flags::Flags(Chip chip, const std::map<uint64_t, Effect>& effects) : gfx9_(chip != Chip::Gfx1250) {
-  unsigned narrow = 0;
-  for (const auto& [name, effect] : effects) narrow |= narrowUsesOf(effect);
-  paired_ = (narrow & narrow >> 1 & kReads) * 3;
+  for (const auto& [name, read] : effects) {
+    if ((usesOf(read) & kGlobalWrite) != 0) epochsWithStore_.insert(read.epoch);
+    for (const auto& [otherName, write] : effects) {
+      const bool isApart =
+          read.line->ldsName != 0 && write.line->ldsName != 0 && read.line->ldsName != write.line->ldsName;
+      const unsigned reads =
+          possibleFlagUsesOf(read) & possibleFlagUsesOf(write) >> 1 & (isApart ? kGlobalRead : kReads);
+      if (reads == 0 || read.epoch != write.epoch) continue;
+      flagUses_[read.order] |= reads;
+      flagUses_[write.order] |= reads << 1;
+    }
+  }
   size_t firstAcquire = SIZE_MAX;
   size_t lastRelease = 0;
   for (const auto& [name, effect] : effects) {
@@ -57,7 +67,15 @@ Flags::Flags(Chip chip, const std::map<uint64_t, Effect>& effects) : gfx9_(chip 
   }
 }
 
-unsigned Flags::asFlag(const Effect& effect) const { return narrowUsesOf(effect) & paired_; }
+unsigned Flags::asFlag(const Effect& effect) const {
+  const auto found = flagUses_.find(effect.order);
+  return found == flagUses_.end() ? 0 : found->second;
+}
+
+bool Flags::guardsLoad(const Effect& earlier, const Effect& later) const {
+  return (usesOf(earlier) & kGlobalRead) != 0 && later.unit == Barrier &&
+         !later.line->code.starts_with("s_barrier_wait") && epochsWithStore_.contains(later.epoch + 1);
+}
 
 bool Flags::keepOrder(const Effect& earlier, const Effect& later) const {
   return (asFlag(earlier) != 0 && asFlag(later) != 0) ||

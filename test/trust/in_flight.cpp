@@ -30,7 +30,7 @@ std::vector<InFlight::Entry> InFlight::entriesFor(const Operation& operation) co
     entries.push_back({operation, counter, stream, guard});
   };
   if (unit == Invalidate || unit == Writeback) {
-    add(gfx9_ ? "vmcnt" : unit == Invalidate ? "loadcnt" : "storecnt", gfx9_ ? 0 : 1);
+    add(gfx9_ ? "vmcnt" : unit == Invalidate ? "loadcnt" : "storecnt", 1);
     return entries;
   }
   if (gfx9_) {

@@ -185,7 +185,7 @@ bool runAndDamage(Editor& editor, const PassOptions& options, PassContext& conte
   Items items = editor.program().items;
   sabotage.planted = changed && sabotage.damage(editor, items);
   editor.replaceItems(std::move(items));
-  return changed;
+  return false;  // or the next round would mend it
 }
 
 TEST_CASE("A fault planted in a pass is caught before output is written") {
@@ -199,13 +199,14 @@ TEST_CASE("A fault planted in a pass is caught before output is written") {
   Plan plan = planFor({.arguments = {"--passes=" + sabotage.passes, "-o", outputs.path("out.s")}});
   Pass faulty = *sabotage.pass;
   faulty.run = runAndDamage;
-  faulty.repeatsPipeline = false;
+
   plan.pipeline.back().pass = &faulty;
 
   constexpr int kWanted = 10;
   int planted = 0;
   for (uint64_t seed = 3000; seed < 4000 && planted < kWanted; ++seed) {
     INFO(sabotage.passes << ", seed " << seed);
+
     const JobResult result = runOnText(plan, generateSample(seed).text);
     CHECK(result.status == (sabotage.planted ? ExitStatus::Rejected : ExitStatus::Done));
     CHECK(result.files.empty() == sabotage.planted);

@@ -194,11 +194,18 @@ TEST_CASE("a race gets the wait that cures it, but never a barrier") {
   CHECK(std::ranges::count(unfixable.report.findings, "race-barrier", &Finding::rule) == 1);
 }
 
+TEST_CASE("code between the two ends of a race that has no cure stays as it is") {
+  const std::string between = "s_waitcnt lgkmcnt(0)\ns_waitcnt vmcnt(0)\n";
+  CHECK_THAT(runKernel(kWrite + between + kReadOther).assembly, hasText(between));
+  CHECK_THAT(runKernel(kWrite + between + kSync + kReadOther).assembly, !hasText(between));
+}
+
 TEST_CASE("the validator accepts a swap exactly if the addresses prove it for every launch") {
   const auto verdict = [](const std::string& first, const std::string& second,
                           Launch launch = {{256, 1, 1}}) {
     const auto parse = [&](const std::string& code) {
-      return parseProgram(kernel(code), "k.s", {.target = Target{Chip::Gfx950}, .launch = launch});
+      const std::string use = "s_waitcnt 0\nv_mfma_f32_16x16x16_f16 v[12:15], v[8:9], v[10:11], 0\n";
+      return parseProgram(kernel(code + use), "k.s", {.target = Target{Chip::Gfx950}, .launch = launch});
     };
     const std::vector<Finding> findings = validate(parse(first + second), parse(second + first), {}, {});
     return findings.empty() ? "ok" : findings.front().rule;
@@ -206,7 +213,7 @@ TEST_CASE("the validator accepts a swap exactly if the addresses prove it for ev
   CHECK(verdict(kWrite, "ds_read_b128 v[8:11], v1 offset:4096\n") == "ok");
   CHECK(verdict(kWrite, "ds_read_b128 v[8:11], v1 offset:4095\n") == "memory-order");
   CHECK(verdict(kWrite, "ds_read_b128 v[8:11], v1 offset:4096\n", {}) == "memory-order");
-  CHECK(verdict("ds_write_b32 v1, v4\n", "ds_read_b32 v8, v1 offset:4096\n") ==
+  CHECK(verdict("ds_write_b32 v1, v4\n", "ds_read_b32 v7, v1 offset:4096\n") ==
         "memory-order");  // these may be flags
 }
 

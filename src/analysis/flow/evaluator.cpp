@@ -5,6 +5,7 @@
 
 #include "ir/editor.h"
 #include "ir/fields.h"
+#include "isa/kernel_start.h"
 
 namespace asmopt {
 namespace {
@@ -12,9 +13,6 @@ namespace {
 using Step = MeaningStep::Kind;
 
 constexpr unsigned kIdBits = 10;
-constexpr Reg kWaveIdRegister =
-    reg::kTtmp0 + 8;  // bits 29:25; LLVM's AMDGPUUsage, "Initial Kernel Execution State"
-constexpr unsigned kWaveIdShift = 25;
 
 }  // namespace
 
@@ -62,6 +60,7 @@ uint32_t Evaluator::execMask() const {
 }
 
 ValueId Evaluator::read(Reg unit) {
+  usedShape_ |= unit == kWaveIdRegister;
   const Held held = registers_[unit];
   return unit < reg::kSgpr0 && held.mask != 0 && held.mask != execMask() ? ValueId::Unknown : held.value;
 }
@@ -154,6 +153,7 @@ Held Evaluator::sourceOf(const Computation::Source& source, unsigned word) {
     if (index >= source.regs.count) return {};
     const auto unit = static_cast<Reg>(source.regs.first + index);
     if (source.regs.isVector()) return {read(unit), 0, registers_[unit].relation};
+    usedShape_ |= unit == kWaveIdRegister;  // which threads a wave has depends on the length of a row
     if (source.regs.count == 1) nameScalar(unit, place_);
     return registers_[unit];
   };

@@ -37,6 +37,8 @@ class Evaluator {
   /// Whether anything so far would have been different in a workgroup of another shape.
   [[nodiscard]] bool usedShape() const { return usedShape_; }
 
+  void noteUseOfShape() { usedShape_ = true; }
+
   void forgetAll() { registers_.fill({}); }
   void startKernel();
   /// `place` must differ between any two evaluations whose results can meet, but for a repeat of the same

@@ -4,26 +4,9 @@
 
 #include "analysis/flow/workgroup.h"
 #include "ir/dataflow.h"
-#include "isa/kernel_start.h"
 
 namespace asmopt {
 namespace {
-
-int64_t sgprsPreloadedBy(const Settings& descriptor) {
-  const auto total = [&descriptor](std::span<const PreloadedSgprs> rows) {
-    int64_t count = 0;
-    for (const PreloadedSgprs& row : rows) {
-      const Setting* setting = descriptor.find(row.directive);
-      // One that only the assembler can evaluate is taken to be on.
-      count += row.count * (setting == nullptr
-                                ? row.unwritten
-                                : setting->value.value_or(row.directive.ends_with("length") ? 32 : 1));
-    }
-    return count;
-  };
-  return std::max(total(kUserSgprs), descriptor.valueOf(".amdhsa_user_sgpr_count").value_or(0)) +
-         total(kSystemSgprs);
-}
 
 struct WrittenProblem {
   struct State {
@@ -57,6 +40,24 @@ struct WrittenProblem {
 };
 
 }  // namespace
+
+int64_t sgprsSetBy(const Settings& descriptor, std::span<const PreloadedSgprs> rows) {
+  int64_t count = 0;
+  for (const PreloadedSgprs& row : rows) {
+    const Setting* setting = descriptor.find(row.directive);
+    // One that only the assembler can evaluate is taken to be on.
+    count += row.count * (setting == nullptr
+                              ? row.unwritten
+                              : setting->value.value_or(row.directive.ends_with("length") ? 32 : 1));
+  }
+  return count;
+}
+
+int64_t sgprsPreloadedBy(const Settings& descriptor) {
+  return std::max(sgprsSetBy(descriptor, kUserSgprs),
+                  descriptor.valueOf(".amdhsa_user_sgpr_count").value_or(0)) +
+         sgprsSetBy(descriptor, kSystemSgprs);
+}
 
 void addWrittenBy(const Program& program, const Instruction& item, RegisterSet& written) {
   if (item.kind == ItemKind::Opaque || (item.is(Trait::Call) && !program.computedTargets.contains(item.id)))

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/flow/liveness.h"
+#include "isa/kernel_start.h"
 
 namespace asmopt {
 
@@ -12,5 +13,9 @@ namespace asmopt {
 std::vector<RegisterSet> findWrittenRegisters(const Program& program);
 
 void addWrittenBy(const Program& program, const Instruction& item, RegisterSet& written);
+
+/// How many SGPRs the hardware sets before a kernel starts: for these rows, and in all.
+int64_t sgprsSetBy(const Settings& descriptor, std::span<const PreloadedSgprs> rows);
+int64_t sgprsPreloadedBy(const Settings& descriptor);
 
 }  // namespace asmopt

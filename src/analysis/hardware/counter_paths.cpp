@@ -72,7 +72,7 @@ bool widen(Pending& ours, const Pending& theirs) {
   ours.unwaited = either(ours.unwaited, theirs.unwaited);
   ours.starved = either(ours.starved, theirs.starved);
   ours.behindSkippable = either(ours.behindSkippable, theirs.behindSkippable);
-  ours.behindScaled = either(ours.behindScaled, theirs.behindScaled);
+  ours.countedByLaterLlvm = either(ours.countedByLaterLlvm, theirs.countedByLaterLlvm);
   ours.outlastedSkip = either(ours.outlastedSkip, theirs.outlastedSkip);
   return changed;
 }
@@ -110,8 +110,8 @@ bool CounterState::join(const CounterState& other) {
   update(valuPipes_, valuPipes_ | other.valuPipes_);
   update(memoryClasses_, memoryClasses_ | other.memoryClasses_);
   update(memoryWaits_, std::max(memoryWaits_, other.memoryWaits_));
-  for (const auto flag :
-       {&CounterState::storesInFlight_, &CounterState::inFunction_, &CounterState::fromCaller_})
+  for (const auto flag : {&CounterState::storesInFlight_, &CounterState::hasAccessed_,
+                          &CounterState::inFunction_, &CounterState::fromCaller_})
     update(this->*flag, this->*flag || other.*flag);
   for (const auto flag : {&LdsHistory::written, &LdsHistory::fillWaited, &LdsHistory::fillMoved})
     update(lds_.*flag, lds_.*flag || other.lds_.*flag);

@@ -81,7 +81,7 @@ bool areAlike(const Pending& one, const Pending& other) {
 CounterState::CounterState(const RuleSet& rules, const Block& entry)
     : rules_(&rules), memoryWaits_(rules.memoryWaits(entry)) {
   if (entry.entry != EntryKind::Function) return;
-  inFunction_ = fromCaller_ = storesInFlight_ = lds_.written = true;
+  inFunction_ = fromCaller_ = hasAccessed_ = storesInFlight_ = lds_.written = true;
   idle_ = false;
   for (const Queue queue : {Queue::Vmem, Queue::Lds, Queue::Scalar, Queue::Export})
     if (queue != Queue::Export || rules.target().has(Feature::Exports))
@@ -130,9 +130,9 @@ void CounterState::retire(Pending& op, const WaitCounts& counts, bool scalarInFl
                        (op.queue == Queue::ValuPipes && std::popcount(valuPipes_) > 1) ||
                        (op.queue == Queue::MemorySources && std::popcount(memoryClasses_) > 1);
     if (isFinishedBy(count, op.llvmAge, op.inOrder && !mixed)) op.llvmAge = Pending::kDone;
-    // Later LLVM counts a scaled WMMA twice too, so a wait that relies on that is no fault.
+    // A wait that relies on what later LLVM counts too is no fault.
     if (op.inSureView() && isFinishedBy(count, op.sureAge, op.inOrder))
-      op.sureAge = op.behindScaled && !mixed ? Pending::kExcused : Pending::kDone;
+      op.sureAge = op.countedByLaterLlvm && !mixed ? Pending::kExcused : Pending::kDone;
     op.unwaited = op.starved = false;
   }
   if (op.queue == Queue::SmemReplay && counts[Counter::Km] == 0) op.llvmAge = op.sureAge = Pending::kDone;
@@ -178,6 +178,7 @@ void CounterState::age(const Instruction& op, Queue queue, Queues all) {
       old.behindSkippable = true;
     } else if (old.queue == queue && old.inOrder && inOrder) {
       growOlder(old.sureAge);
+      old.countedByLaterLlvm |= !counted && !op.is(Trait::CacheL1Flush);
       if (old.inSureView() && old.sureAge >= capacity) old.sureAge = Pending::kExcused;
     }
     if (old.queue == queue && counted) growOlder(old.llvmAge);
@@ -201,7 +202,9 @@ void CounterState::issueMemory(const Instruction& op) {
       add(entry);
     };
     if (isCountedByLlvm(op, target)) track(Duty::Finish, {});
-    if (op.is(Trait::CacheWriteback) && op.is(Trait::Vmem)) track(Duty::WriteBack, {});
+    // One with no scope that opens a kernel releases nothing: clang 23 puts it there as a workaround.
+    if (op.is(Trait::CacheWriteback) && op.is(Trait::Vmem) && (hasAccessed_ || op.is(Trait::Coherent)))
+      track(Duty::WriteBack, {});
     if (op.is(Trait::LdsFill)) {
       // No younger fill replaces an older one, and only the hardware's view of them is asked for.
       std::erase_if(pending_,
@@ -214,6 +217,8 @@ void CounterState::issueMemory(const Instruction& op) {
         track(Duty::ReadSource, operand.regs);
     }
   });
+  hasAccessed_ |= op.isAny({Trait::Vmem, Trait::Ds, Trait::Store, Trait::Barrier, Trait::Call}) ||
+                  op.kind == ItemKind::Opaque;
   storesInFlight_ |= queues.has(Queue::Store);
   if (op.is(Trait::Tensor)) lastTensor_ = &op;
   if (op.isAny({Trait::Gws, Trait::AsyncArrive})) waitFollows_ = &op;
@@ -284,7 +289,7 @@ void CounterState::issueValu(const Instruction& op, const Footprint& footprint) 
     growOlder(old.sureAge, capacity);
     if (op.is(Trait::Scaled)) {  // its scale load counts too
       growOlder(old.sureAge, capacity);
-      old.behindScaled = true;
+      old.countedByLaterLlvm = true;
     }
     return (old.mask & (footprint.reads | footprint.writes)) == 0 ||
            std::ranges::none_of(op.operands(), [&](const Operand& operand) {
@@ -358,7 +363,7 @@ void CounterState::advance(const Instruction& next, const Footprint& footprint) 
       return op.queue < Queue::AsyncLoad ? op.queue != Queue::Store : op.queue > Queue::Tensor;
     });
     sweep();
-    storesInFlight_ = lds_.written = true;
+    hasAccessed_ = storesInFlight_ = lds_.written = true;
     valuPipes_ = memoryClasses_ = 0;
     return;
   }

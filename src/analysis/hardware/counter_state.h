@@ -43,11 +43,11 @@ struct Pending {
   bool inOrder : 1 = true;
   // These hold if they do on any path.
   bool execChanged : 1 = false;
-  bool unwaited : 1 = true;          // of a fill: no wait on its counter has followed
-  bool starved : 1 = false;          // of a fill: it was issued again while unwaited
-  bool behindSkippable : 1 = false;  // `llvmAge` counts operations that s_setvskip may skip
-  bool behindScaled : 1 = false;     // `sureAge` counts a scaled WMMA twice
-  bool outlastedSkip : 1 = true;     // else it is skipped together with what is issued now
+  bool unwaited : 1 = true;             // of a fill: no wait on its counter has followed
+  bool starved : 1 = false;             // of a fill: it was issued again while unwaited
+  bool behindSkippable : 1 = false;     // `llvmAge` counts operations that s_setvskip may skip
+  bool countedByLaterLlvm : 1 = false;  // `sureAge` counts cache control, or a scaled WMMA twice
+  bool outlastedSkip : 1 = true;        // else it is skipped together with what is issued now
 
   [[nodiscard]] bool inLlvmView() const { return llvmAge <= kOldest; }
   [[nodiscard]] bool inSureView() const { return sureAge <= kOldest; }
@@ -112,6 +112,7 @@ class CounterState {
   uint8_t valuPipes_ = 0;      // used since the last va_vdst(0)
   uint8_t memoryClasses_ = 0;  // used since the last vm_vsrc(0)
   bool storesInFlight_ = false;
+  bool hasAccessed_ = false;  // memory that others share, or a barrier
   bool inFunction_ = false;
   bool fromCaller_ = false;
   bool idle_ = true;  // only scalar ALU work has run since the kernel's start or an s_wait_idle

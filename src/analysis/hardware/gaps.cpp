@@ -57,6 +57,7 @@ std::vector<Gap> findGaps(const Program& program, const Policy& policy) {
     gap.harmless = std::ranges::none_of(atConsumer, [&gap](const Gap& other) {
       return other.producer == gap.producer && other.counter == gap.counter && !other.harmless;
     });
+    gap.ruledOut = gap.harmless;
     gap.disputed |= gap.harmless;
   }
   return gaps;

@@ -47,6 +47,7 @@ struct Gap {
   /// The hardware makes it safe, as by counter capacity, or the user has disabled its rule. The input may
   /// keep it, and new code gets none.
   bool harmless = false;
+  bool ruledOut = false;  // harmless because only paths that no wave can take show it
   Doubt doubt = Doubt::None;
   bool needsIdle = false;  // the wait is s_wait_idle
 

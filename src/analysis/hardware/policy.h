@@ -16,9 +16,10 @@ struct Policy {
   bool repair = true;         // not --no-repair
   MemoryWaits memoryWaits = MemoryWaits::Auto;
   WmmaNopTable wmmaNops = WmmaNopTable::Llvm22;
-  bool coexecution = true;          // insert-nops(coexecution=...)
-  bool overwriteEndsReplay = true;  // rule XC-VMEM; only the validator asks without it
-  uint32_t wmmaHidesVaVdst = 0;     // insert-waits(wmma-distance=N); 0 is off
+  bool coexecution = true;           // insert-nops(coexecution=...)
+  bool keepsUnexplainedNops = true;  // not relax(drop-nops)
+  bool overwriteEndsReplay = true;   // rule XC-VMEM; only the validator asks without it
+  uint32_t wmmaHidesVaVdst = 0;      // insert-waits(wmma-distance=N); 0 is off
   /// From --disable-rule, --warn-rule and --error-rule, by `Rule::id`. It overrides the rule's standing.
   std::map<std::string_view, RuleLevel> ruleLevels;
 

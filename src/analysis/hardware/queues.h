@@ -32,8 +32,8 @@ inline Queues completionQueues(const Instruction& op, Target target) {
 /// done by younger ones. Otherwise only a count of zero proves it done.
 inline bool staysInOrder(const Instruction& op, Queue queue, Target target) {
   if (queue == Queue::Scalar || queue == Queue::Export) return false;
-  return target.has(Feature::SplitCounters) ||
-         !op.isAny({Trait::Flat, Trait::CacheInvalidate, Trait::CacheWriteback});
+  // buffer_inv and buffer_wbl2 keep their place: LLVM pull requests 220694 and 178316.
+  return target.has(Feature::SplitCounters) || !op.isAny({Trait::Flat, Trait::CountsInNoOrder});
 }
 
 /// Reads or writes LDS through the wave's own instruction stream.

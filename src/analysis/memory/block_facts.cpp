@@ -46,7 +46,6 @@ struct SccProblem {
 
 /// What has happened on some path since the entry, and what opaque code may have left behind.
 struct History {
-  bool stored = false;
   bool passedBarrier = false;
   EnumSet<Counter> opaqueCounters;  // not drained since
   int opaqueReach = 0;              // what is left of the distance that a hazard of opaque code may need
@@ -54,7 +53,7 @@ struct History {
   bool operator==(const History&) const = default;
   bool join(const History& other) {
     const History old = *this;
-    stored |= other.stored;
+
     passedBarrier |= other.passedBarrier;
     opaqueCounters |= other.opaqueCounters;
     opaqueReach = std::max(opaqueReach, other.opaqueReach);
@@ -68,20 +67,17 @@ struct HistoryProblem {
   const Cfg& cfg;
   std::vector<BlockFacts>& facts;
 
-  static State start(const Block& block) {
-    const bool called = block.entry == EntryKind::Function;
-    return {.stored = called, .passedBarrier = called};
-  }
+  static State start(const Block& block) { return {.passedBarrier = block.entry == EntryKind::Function}; }
   void run(uint32_t index, State& state) const {
     const Block& block = cfg.blocks[index];
     BlockFacts& function = facts[block.function];
-    function.sharing.storeFollowsBarrier |= block.returns && !block.inSubroutine;
+
     facts[index].nearOpaque |= state.opaqueReach > 0;
     for (const Instruction& item : itemsOf(program, block)) {
       function.functionHasPinned |= item.pinned || item.inlineAsm;
-      state.stored |= mayStore(program, item);
+
       state.passedBarrier |= mayBeBarrier(program, item);
-      function.sharing.storeReachesBarrier |= state.stored && mayBeBarrier(program, item);
+
       function.sharing.storeFollowsBarrier |= state.passedBarrier && mayStore(program, item);
       state.opaqueReach = isOpaque(item)
                               ? program.target.info().hazardReach
@@ -149,12 +145,12 @@ std::vector<BlockFacts> findBlockFacts(const Program& program, const Cfg& cfg) {
       facts[cfg.blocks[index].function].functionHasPinned |=
           facts[cfg.blocks[next].function].functionHasPinned && cfg.blocks[next].entry != EntryKind::Kernel;
   const std::vector<Handshakes> handshakes = findHandshakes(program, cfg);
+  const std::vector<bool> outOfSight = findKernelsOutOfSight(program);
   for (size_t index = cfg.blocks.size(); index-- > 0;) {  // a function's first block holds its facts
     const Block& block = cfg.blocks[index];
     const BlockFacts& function = facts[block.function];
     facts[index].functionHasPinned = function.functionHasPinned;
-    facts[index].sharing = {function.sharing.storeReachesBarrier || block.inSubroutine,
-                            function.sharing.storeFollowsBarrier || block.inSubroutine,
+    facts[index].sharing = {function.sharing.storeFollowsBarrier || outOfSight[block.function],
                             handshakes[block.function]};
   }
   return facts;

@@ -12,7 +12,6 @@ namespace asmopt {
 
 /// How the waves of a kernel may pass data to each other.
 struct Sharing {
-  bool storeReachesBarrier = true;  // then a barrier may publish a store, and no load crosses one
   bool storeFollowsBarrier = true;  // then a barrier may release a store over what a load has read
   Handshakes handshakes;
 };
@@ -20,7 +19,7 @@ struct Sharing {
 /// What code motion within a block needs to know about the rest of its function.
 struct BlockFacts {
   bool sccLiveOut = false;
-  Sharing sharing{false, false};
+  Sharing sharing{false};
   bool nearOpaque = false;         // its waits, nops or order may serve code that is not understood
   bool functionHasPinned = false;  // or inline assembly: code that is not to be given padding
 };

@@ -36,6 +36,11 @@ bool isFence(const Instruction& instruction) {
          instruction.target != kNone || (instruction.is(Prefetch) && !instruction.is(Vmem));
 }
 
+bool staysAtBarriers(const Instruction& access) {
+  return access.isAny({Trait::Store, Trait::Coherent, Trait::LdsFill}) || accessesLds(access) ||
+         !flagTouchesOf(access).empty();
+}
+
 class DependenceGraph::Builder {
  public:
   Builder(DependenceGraph& graph, const Surroundings& surroundings, const DependenceGraph* part,
@@ -181,6 +186,9 @@ class DependenceGraph::Builder {
       link(lastBarrier_, Reason::Barrier);
       lastBarrier_ = node_;
       heldByBarrier_.clear();
+      if (!op.has(Fact::LoadsMayRise)) loadsStayBelow_ = node_;
+      if (!op.has(Fact::LoadsMaySink))
+        for (const uint32_t load : std::exchange(plainLoads_, {})) link(load, Reason::Barrier);
       ldsReaders_.clear();
       ldsWriters_.clear();
       return;
@@ -192,9 +200,12 @@ class DependenceGraph::Builder {
     if (op.is(Trait::LdsFill)) link(std::exchange(lastFill_, node_), Reason::MemoryOrder);
     if (!op.isAny({Trait::Ds, Trait::Scratch}) || transfers) access(global_, writes, Reason::MemoryOrder);
     if (op.isAny({Trait::Scratch, Trait::Flat, Trait::Buffer})) access(scratch_, writes, Reason::MemoryOrder);
-    if (writes || transfers || accessesLds(op) || around_.sharing.storeReachesBarrier) {
+    if (staysAtBarriers(op)) {
       link(lastBarrier_, Reason::Barrier);
       heldByBarrier_.push_back(node_);
+    } else if (!op.is(Trait::Scratch)) {
+      link(loadsStayBelow_, Reason::Barrier);
+      plainLoads_.push_back(node_);
     }
   }
 
@@ -284,6 +295,7 @@ class DependenceGraph::Builder {
   std::vector<uint32_t> ldsReaders_;  // since the last barrier
   std::vector<uint32_t> ldsWriters_;
   std::vector<uint32_t> heldByBarrier_;
+  std::vector<uint32_t> plainLoads_;  // since the last barrier that they may not sink below
   std::vector<uint32_t> heldByRelease_;
   std::vector<std::pair<const Instruction*, uint32_t>>
       partialBarriers_;  // the latest of each mask, and its node
@@ -291,6 +303,7 @@ class DependenceGraph::Builder {
   uint32_t lastFlag_ = kNone;
   uint32_t lastAcquire_ = kNone;
   uint32_t lastBarrier_ = kNone;
+  uint32_t loadsStayBelow_ = kNone;
   uint32_t lastFill_ = kNone;
   uint32_t lastFence_ = kNone;
   uint32_t lastGetPc_ = kNone;

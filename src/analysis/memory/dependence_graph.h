@@ -81,6 +81,10 @@ class DependenceGraph {
   std::vector<std::vector<Promise>> promises_;
 };
 
+/// Whether a memory access keeps its side of every barrier. Else it is a plain load, which may cross one
+/// whose facts say so, or a load of the wave's own scratch.
+bool staysAtBarriers(const Instruction& access);
+
 /// An instruction that nothing moves across.
 bool isFence(const Instruction& instruction);
 

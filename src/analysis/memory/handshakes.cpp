@@ -21,7 +21,6 @@ Touches conflictsOf(Touches touches) {
 struct FlagUse {
   Touches flags;
   EnumArray<Touch, Touches> data{};  // by kind of flag: what comes before its write, or after its read
-  bool unknown = false;
 };
 
 /// What has run on some path since the entry.
@@ -47,25 +46,19 @@ struct FlagProblem {
   const Program& program;
   const Cfg& cfg;
   std::vector<FlagUse>& uses;
-  bool subroutinesShare = std::ranges::any_of(program.items, [this](const Instruction& item) {
-    return item.inSubroutine && (isOutOfSight(program, item) || !touchesOf(item).empty());
-  });
 
   static State start(const Block& /*block*/) { return {}; }
   void run(uint32_t index, State& past) const {
     const Block& block = cfg.blocks[index];
     FlagUse& use = uses[block.function];
-    use.unknown |= block.entry == EntryKind::Function || (block.returns && !block.inSubroutine) ||
-                   (subroutinesShare && (block.inSubroutine || block.callees != kNone));
     for (const Instruction& item : itemsOf(program, block)) {
-      use.unknown |= isOutOfSight(program, item);
       Touches data = touchesOf(item);
       if (data.empty()) continue;
       // It may acquire what another workgroup or the host wrote, and pass that on.
       if (item.is(Trait::Coherent) && data.has(GlobalRead)) data.add(GlobalWrite);
       Touches flags = flagTouchesOf(item);
-      // A tensor load can be set to arrive at a barrier in LDS once its data is there (CDNA5 10.11).
-      if (item.is(Trait::Tensor)) {
+      // A wave may poll for a fill, and a tensor load can be set to arrive at a barrier in LDS (CDNA5 10.11).
+      if (item.is(Trait::LdsFill)) {
         flags.add(LdsWrite);
         past.data |= data;
       }
@@ -75,21 +68,11 @@ struct FlagProblem {
       past.join({data, flags});
     }
   }
-  [[nodiscard]] bool follow(uint32_t from, uint32_t to, State& /*state*/) const {
-    const Block& source = cfg.blocks[from];
-    const uint32_t function = cfg.blocks[to].function;
-    // Directives before the first label make an entry of their own.
-    const bool onlyDirectives =
-        from == 0 && std::ranges::none_of(itemsOf(program, source), &Instruction::isInstruction);
-    if (source.function != function && source.reached && !onlyDirectives)
-      uses[source.function].unknown = uses[function].unknown = true;
-    return true;
-  }
+  static bool follow(uint32_t /*from*/, uint32_t /*to*/, State& /*state*/) { return true; }
   static void resume(State& /*atCall*/, const State& /*atReturn*/) {}
 };
 
 Handshakes handshakesOf(const FlagUse& use) {
-  if (use.unknown) return {};
   Handshakes found{{}, {}, {}};
   for (const Touches space : {kTouchesLds, kTouchesGlobal})
     if (use.flags.hasAll(space)) found.flags |= space;
@@ -113,7 +96,31 @@ Touches touchesOf(const Instruction& op) {
 }
 
 Touches flagTouchesOf(const Instruction& op) {
-  return op.is(Trait::Indivisible) && op.ldsBuffer == 0 ? touchesOf(op) : Touches{};
+  return op.has(Fact::OnlyData) || op.isAny({Trait::LdsFill, Trait::LdsDrain}) ? Touches{} : touchesOf(op);
+}
+
+std::vector<bool> findKernelsOutOfSight(const Program& program) {
+  const Cfg& cfg = cfgOf(program);
+  const auto isUnseen = [&program](const Instruction& item) { return isOutOfSight(program, item); };
+  const bool subroutinesShare = std::ranges::any_of(program.items, [&](const Instruction& item) {
+    return item.inSubroutine &&
+           (isUnseen(item) || item.isAny({Trait::Barrier, Trait::Vmem}) || !touchesOf(item).empty());
+  });
+  std::vector<bool> found(cfg.blocks.size());
+  for (const Block& block : cfg.blocks) {
+    const std::span<const Instruction> items = itemsOf(program, block);
+    if (block.entry == EntryKind::Function || (block.returns && !block.inSubroutine) ||
+        (subroutinesShare && (block.inSubroutine || block.callees != kNone)) ||
+        std::ranges::any_of(items, isUnseen))
+      found[block.function] = true;
+    // Directives before the first label make an entry of their own.
+    if (!block.reached || (block.begin == 0 && std::ranges::none_of(items, &Instruction::isInstruction)))
+      continue;
+    for (const uint32_t next : block.successors)
+      if (const uint32_t other = cfg.blocks[next].function; other != block.function)
+        found[block.function] = found[other] = true;
+  }
+  return found;
 }
 
 std::vector<Handshakes> findHandshakes(const Program& program, const Cfg& cfg) {
@@ -121,7 +128,9 @@ std::vector<Handshakes> findHandshakes(const Program& program, const Cfg& cfg) {
   FlagProblem problem{program, cfg, uses};
   solveForward(cfg, problem);
   std::vector<Handshakes> found(uses.size());
-  std::ranges::transform(uses, found.begin(), handshakesOf);
+  const std::vector<bool> outOfSight = findKernelsOutOfSight(program);
+  for (size_t index = 0; index < uses.size(); ++index)
+    if (!outOfSight[index]) found[index] = handshakesOf(uses[index]);
   return found;
 }
 

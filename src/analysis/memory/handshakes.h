@@ -2,9 +2,8 @@
 //
 // One wave accesses data and then writes a flag (a release); another reads the flag (an acquire) and then
 // accesses the data. At workgroup scope LLVM spells both as plain accesses, at most beside a wait
-// (AMDGPUUsage, "Memory Model"). So any indivisible access is taken for a flag if the kernel has a partner
-// for it, and any access for data if it conflicts with one on the other side of a flag. A GEMM loop stays
-// free: its tiles are too wide to be flags, and no global store comes before its LDS writes.
+// (AMDGPUUsage, "Memory Model"). So any access is taken for a flag unless it is proved to be `OnlyData`, and
+// any access for data if it conflicts with one on the other side of a flag.
 #pragma once
 
 #include <cstdint>
@@ -25,7 +24,7 @@ constexpr Touches kTouchesGlobal{Touch::GlobalRead, Touch::GlobalWrite};
 /// What an instruction does to the memory that waves share.
 Touches touchesOf(const Instruction& op);
 
-/// The part of that by which it could be a flag. An `lds=` name says that it is data.
+/// The part of that by which it could be a flag.
 Touches flagTouchesOf(const Instruction& op);
 
 struct Handshakes {
@@ -45,7 +44,11 @@ struct Handshakes {
   }
 };
 
-/// By the first block of each kernel or function.
+/// By the first block of each kernel or function: whether its waves may run code that accesses memory and is
+/// not understood, or not written in it.
+std::vector<bool> findKernelsOutOfSight(const Program& program);
+
+/// Likewise.
 std::vector<Handshakes> findHandshakes(const Program& program, const Cfg& cfg);
 
 }  // namespace asmopt

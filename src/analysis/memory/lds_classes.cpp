@@ -65,8 +65,7 @@ bool writes(const Traced* access) { return access->item->isAny({Trait::Store, Tr
 
 }  // namespace
 
-void classifyAccesses(const Program& program, const KernelTrace& trace, const Handshakes& handshakes,
-                      std::span<LdsClass> classes) {
+void classifyAccesses(const Program& program, const KernelTrace& trace, std::span<LdsClass> classes) {
   const Cfg& cfg = cfgOf(program);
   std::set<const Instruction*> unproved;
   for (const Traced& access : trace.accesses) {
@@ -75,8 +74,7 @@ void classifyAccesses(const Program& program, const KernelTrace& trace, const Ha
     const bool isInside =
         footprint.pattern != nullptr && footprint.pattern->isWithinReach &&
         (footprint.empty() || (footprint.begin() >= 0 && footprint.end() <= program.target.info().ldsBytes));
-    if (!isInside || handshakes.isFlag(*access.item) || access.item->is(Trait::Atomic) ||
-        access.item->inSubroutine)
+    if (!isInside || access.item->is(Trait::Atomic) || access.item->inSubroutine)
       unproved.insert(access.item);
   }
   std::vector<const Traced*> all;

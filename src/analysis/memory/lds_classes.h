@@ -4,14 +4,11 @@
 
 #include <span>
 
-#include "analysis/memory/handshakes.h"
 #include "analysis/memory/kernel_trace.h"
 
 namespace asmopt {
 
-/// Fills in `classes`, which is by item id. A possible flag gets none: its order matters beyond its own
-/// bytes.
-void classifyAccesses(const Program& program, const KernelTrace& trace, const Handshakes& handshakes,
-                      std::span<LdsClass> classes);
+/// Fills in `classes`, which is by item id.
+void classifyAccesses(const Program& program, const KernelTrace& trace, std::span<LdsClass> classes);
 
 }  // namespace asmopt

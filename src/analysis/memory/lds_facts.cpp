@@ -46,9 +46,9 @@ class Collector {
         facts_.lackSize.push_back(trace.function);
       return;
     }
-    if (handshakes_.empty()) handshakes_ = findHandshakes(program_, cfgOf(program_));
+
     facts_.classes.resize(program_.nextId);
-    classifyAccesses(program_, trace, handshakes_[trace.function], facts_.classes);
+    classifyAccesses(program_, trace, facts_.classes);
   }
 
  private:
@@ -92,7 +92,7 @@ class Collector {
 
   const Program& program_;
   LdsFacts& facts_;
-  std::vector<Handshakes> handshakes_;
+
   std::set<uint32_t> reported_;
 };
 

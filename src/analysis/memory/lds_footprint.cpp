@@ -145,6 +145,8 @@ std::vector<LdsFootprint> FootprintFinder::find(const Instruction& item, Evaluat
   const LdsForm form = entry->second;
   if (form.bytes == 0) return {};
   ValuePool& pool = evaluator.pool();
+  // An address that counts lanes depends on which lanes the active threads stand in.
+  if (form.laneStride != 0 && !pool.isSameEverywhere(evaluator.activeLanes())) evaluator.noteUseOfShape();
   ValueId address = evaluator.read(ldsAddressRegister(item));
   if (item.is(Trait::M0Lds) && target_.has(Feature::FillsUseM0))
     address = pool.apply(WordOp::And, address, pool.constant(0xffff));

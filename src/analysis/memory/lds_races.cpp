@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analysis/hardware/queue_model.h"
+#include "analysis/memory/synchronization.h"
 #include "ir/fields.h"
 #include "ir/intent.h"
 
@@ -18,7 +19,6 @@ constexpr uint8_t kDone = 255;
 constexpr uint8_t kMostDecisions = 2;
 constexpr uint32_t kUsualWaves = 4;
 constexpr size_t kMostOpen = 1024;
-constexpr int32_t kWorkgroupBarrier = -1;
 
 /// An access that another may still meet.
 struct Open {
@@ -53,12 +53,6 @@ bool join(std::vector<Open>& ours, const std::vector<Open>& theirs) {
 
 bool writesLds(const Instruction& item) {
   return item.is(Trait::Ds) ? item.is(Trait::Store) : item.is(Trait::LdsFill);
-}
-
-bool isWorkgroupBarrier(const Instruction& item) {
-  return item.is(Trait::Barrier) && !item.reads({reg::kM0, 1}) &&
-         (item.fields->operands.empty() ? item.operandCount == 0
-                                        : static_cast<int32_t>(item.imm) == kWorkgroupBarrier);
 }
 
 /// Waves may meet here in a way that is not followed.

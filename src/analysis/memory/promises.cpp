@@ -136,10 +136,11 @@ class PromiseFinder {
     bool flagFound = false;
     for (int at = finished - 1; at >= input.promisedUpTo[concern.series]; --at) {
       const InputQueue::Op& op = input.ops[static_cast<size_t>(at)];
-      const bool apart = op.effects.hasAny({Fill, LdsAccess}) && concern.series != Series::Fence &&
-                         !anchor.isAny({Trait::Barrier, Trait::Atomic, Trait::End, Trait::LdsDrain}) &&
-                         !mayShareLdsInBlock(anchor, *nodes_[op.node]) &&
-                         op.effects.has(Fill) != anchor.is(Trait::LdsFill);
+      const bool apart =
+          op.effects.hasAny({Fill, LdsAccess}) && concern.series != Series::Fence &&
+          !anchor.isAny({Trait::Barrier, Trait::Atomic, Trait::End, Trait::LdsDrain}) &&
+          !mayShareLdsInBlock(anchor, *nodes_[op.node]) && !sharing_.handshakes.isFlag(anchor) &&
+          !sharing_.handshakes.isFlag(*nodes_[op.node]) && op.effects.has(Fill) != anchor.is(Trait::LdsFill);
       if (!concern.effects.hasAny(op.effects) || apart) continue;
       const bool coveredAsOrdered = op.effects.hasAny(kOrdered) && std::exchange(orderedFound, true);
       const bool coveredAsFlag =

@@ -34,7 +34,7 @@ void fit(const Program& program, const Samples& samples, const TracedLoop& loop,
     if (isWait(*item))
       measured +=
           std::max(static_cast<double>(samples[item->id].cycles) / loop.trips - timings.normal.issue, 0.0);
-  TimingProfiles trial = withConflicts(timings, program);
+  TimingProfiles trial = withConflictsAndRoles(timings, program);
   const auto stallWith = [&](int latency) {
     trial.normal.*field = latency;
     const std::vector<Simulator::Step> steps = Trip(loop.code, program, trial, loop.setting).trace();
@@ -65,8 +65,9 @@ void fit(const Program& program, const Samples& samples, const TracedLoop& loop,
 bool fitLatencies(const Program& program, const Samples& samples, TimingProfiles& timings) {
   const Cfg& cfg = cfgOf(program);
   TracedLoop longest;
-  for (const Loop& loop : findLoops(program, cfg)) {
-    TracedLoop traced{codeOfTrip(program, cfg, loop), settingOf(program, cfg, loop)};
+  const std::vector<Loop> loops = findLoops(program, cfg);
+  for (const Loop& loop : loops) {
+    TracedLoop traced{codeOfTrip(program, cfg, loop), settingOf(program, loop, loops, timings)};
     if (traced.code.empty() || !std::ranges::all_of(traced.code, &Instruction::isInstruction)) continue;
     traced.trips = static_cast<double>(samples[traced.code.back()->id].hits);
     for (const Instruction* item : traced.code)

@@ -7,6 +7,7 @@
 
 #include "analysis/memory/kernel_trace.h"
 #include "analysis/timing/trip.h"
+#include "analysis/timing/wave_roles.h"
 #include "ir/layout.h"
 
 namespace asmopt {
@@ -117,14 +118,17 @@ std::string_view boundName(Bound bound) {
   return kNames[bound];
 }
 
-TimingProfiles withConflicts(TimingProfiles timings, const Program& program) {
+TimingProfiles withConflictsAndRoles(TimingProfiles timings, const Program& program) {
   timings.conflictWays.assign(program.nextId, 1);
+  timings.roles.clear();
   // Most of a long kernel comes after its loops, and need not be evaluated again for each estimate.
   const Cfg& cfg = cfgOf(program);
   std::vector<bool> inLoop(cfg.blocks.size());
-  for (const Loop& loop : findLoops(program, cfg))
+  const std::vector<Loop> loops = findLoops(program, cfg);
+  for (const Loop& loop : loops)
     for (const uint32_t block : loop.trip) inLoop[block] = true;
   const auto record = [&](const KernelTrace& trace) {
+    findWaveRoles(program, trace, loops, timings.roles);
     for (const auto& [item, node, footprint] : trace.accesses) {
       if (footprint.pattern == nullptr || !inLoop[trace.unrolling.nodes[node].block]) continue;
       uint8_t& ways = timings.conflictWays[item->id];
@@ -149,10 +153,11 @@ void scaleToTripsOf(const LoopEstimate& input, LoopEstimate& loop) {
 std::vector<LoopEstimate> estimateLoops(const Program& program, const TimingProfiles& chipTimings,
                                         bool withTimeline, const Samples& samples) {
   const Cfg& cfg = cfgOf(program);
-  const TimingProfiles timings = withConflicts(chipTimings, program);
+  const TimingProfiles timings = withConflictsAndRoles(chipTimings, program);
   std::vector<uint64_t> addresses;
   std::vector<LoopEstimate> estimates;
-  for (const Loop& loop : findLoops(program, cfg)) {
+  const std::vector<Loop> loops = findLoops(program, cfg);
+  for (const Loop& loop : loops) {
     const Block& head = cfg.blocks[loop.head];
     const auto items = itemsOf(program, head);
     const auto first =
@@ -167,7 +172,7 @@ std::vector<LoopEstimate> estimateLoops(const Program& program, const TimingProf
                      .hot = loop.hot});
     if (estimate.unreadInstructions > 0) continue;
     const Code code = codeOfTrip(program, cfg, loop);
-    const LoopSetting setting = settingOf(program, cfg, loop);
+    const LoopSetting setting = settingOf(program, loop, loops, timings);
     if (addresses.empty()) addresses = layOut(*program.source, program.items);
     Trip trip(code, program, timings, setting);
     trip.placeAt(addresses);

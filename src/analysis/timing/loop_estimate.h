@@ -92,9 +92,9 @@ struct Sample {
 /// By instruction id. Those that a pass inserted lie beyond its end.
 using Samples = std::vector<Sample>;
 
-/// The timings with the bank conflicts that the addresses in the program's loops show. They hold for its
-/// later revisions too.
-TimingProfiles withConflicts(TimingProfiles timings, const Program& program);
+/// The timings with the bank conflicts and the roles of waves that the values in the program's loops show.
+/// They hold for its later revisions too.
+TimingProfiles withConflictsAndRoles(TimingProfiles timings, const Program& program);
 
 /// Gives the figures of an unrolled loop for one trip of `input`, which it tells by their matrix work.
 void scaleToTripsOf(const LoopEstimate& input, LoopEstimate& loop);

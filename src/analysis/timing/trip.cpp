@@ -1,9 +1,11 @@
 #include "analysis/timing/trip.h"
 
 #include <deque>
+#include <functional>
 #include <utility>
 
 #include "analysis/timing/occupancy.h"
+#include "analysis/timing/wave_roles.h"
 
 namespace asmopt {
 namespace {
@@ -12,7 +14,6 @@ constexpr int kWarmUpTrips = 3;
 constexpr int kLastTrip = kWarmUpTrips + kMeasuredTrips;
 constexpr int kSharedRounds = 2;  // times the measured trips: several waves need not repeat with each trip
 constexpr double kSaturated = 1.01;
-constexpr uint32_t kPriorityMask = 3;
 
 struct Wave {
   Wave(const Program& program, const TimingProfiles& timings, Units& units, int workgroup)
@@ -20,6 +21,8 @@ struct Wave {
 
   Simulator simulator;
   int group;
+  std::span<const Simulator::Op> ops;
+  int barriersAhead = 0;
   size_t next = 0;
   uint32_t priority = 0;
   bool atBarrier = false;
@@ -27,10 +30,14 @@ struct Wave {
 
 class Simd {
  public:
-  Simd(std::span<const Simulator::Op> ops, int Cycles::* profile) : ops_(ops), profile_(profile) {}
+  explicit Simd(int Cycles::* profile) : profile_(profile) {}
 
-  void addWave(const Program& program, const TimingProfiles& timings, int group, Cycles start) {
+  void addWave(const Program& program, const TimingProfiles& timings, int group, Cycles start,
+               std::span<const Simulator::Op> ops, WaveRole turn) {
     Wave& wave = waves_.emplace_back(program, timings, units_, group);
+    wave.ops = ops;
+    wave.barriersAhead = turn.barriersAhead;
+    wave.priority = turn.priority;
     wave.simulator.stallUntil(start);
     arrive(wave);
   }
@@ -49,22 +56,28 @@ class Simd {
 
   void runTrips(size_t trips) {
     if (waves_.size() == 1) {
-      for (size_t left = trips * ops_.size(); left > 0; --left) advance(waves_.front());
+      for (size_t left = trips * waves_.front().ops.size(); left > 0; --left) advance(waves_.front());
       return;
     }
     // The stretch ends in the middle of trips, so it is measured in the work that counts: that of the matrix
     // pipe.
-    const auto matrixOps = static_cast<size_t>(std::ranges::count_if(ops_, isMatrix));
-    for (size_t left = trips * waves_.size() * (matrixOps != 0 ? matrixOps : ops_.size()); left > 0;) {
+    size_t matrixOps = 0;
+    size_t allOps = 0;
+    for (const Wave& wave : waves_) {
+      matrixOps += static_cast<size_t>(std::ranges::count_if(wave.ops, isMatrix));
+      allOps += wave.ops.size();
+    }
+    for (size_t left = trips * (matrixOps != 0 ? matrixOps : allOps); left > 0;) {
       Wave& wave = nextToIssue();
-      left -= matrixOps == 0 || isMatrix(ops_[wave.next]) ? 1 : 0;
+      left -= matrixOps == 0 || isMatrix(wave.ops[wave.next]) ? 1 : 0;
       advance(wave);
     }
   }
 
-  void arrive(Wave& wave) {
-    wave.simulator.awaitOperands(ops_[wave.next]);
-    wave.atBarrier = ops_[wave.next].meetsGroup;
+  static void arrive(Wave& wave) {
+    wave.simulator.awaitOperands(wave.ops[wave.next]);
+    wave.atBarrier = wave.ops[wave.next].meetsGroup && wave.barriersAhead == 0;
+    if (wave.ops[wave.next].meetsGroup && !wave.atBarrier) --wave.barriersAhead;
   }
 
   void releaseGroupOf(const Wave& arrived) {
@@ -88,7 +101,7 @@ class Simd {
     std::pair best(INT32_MAX, 0U);
     for (Wave& wave : waves_) {
       if (wave.atBarrier) continue;
-      const std::pair rank(wave.simulator.acceptedAt(ops_[wave.next].cost).*profile_, ~wave.priority);
+      const std::pair rank(wave.simulator.acceptedAt(wave.ops[wave.next].cost).*profile_, ~wave.priority);
       if (rank >= best) continue;
       best = rank;
       first = &wave;
@@ -97,76 +110,128 @@ class Simd {
   }
 
   void advance(Wave& wave) {
-    const Simulator::Op& op = ops_[wave.next];
+    const Simulator::Op& op = wave.ops[wave.next];
     lastIssue_ = wave.simulator.issue(op).issue;
     if (op.item->is(Trait::SetPriority)) wave.priority = op.item->imm & kPriorityMask;
-    if (++wave.next == ops_.size()) wave.next = 0;
+    if (++wave.next == wave.ops.size()) wave.next = 0;
     arrive(wave);
     releaseGroupOf(wave);
   }
 
-  std::span<const Simulator::Op> ops_;
   int Cycles::* profile_;
   Cycles lastIssue_;
   Units units_;
   std::deque<Wave> waves_;
 };
 
-}  // namespace
-
-LoopSetting settingOf(const Program& program, const Cfg& cfg, const Loop& loop) {
-  const Occupancy fit = occupancyOf(program, kernelOf(program, cfg.blocks[loop.head]));
-  LoopSetting setting{std::min(fit.wavesPerSimd, kMostWaves), fit.wavesInStep, {}};
+std::vector<uint32_t> takenBranchesOf(const Program& program, const Loop& loop) {
+  std::vector<uint32_t> taken;
   for (size_t at = 0; at + 1 < loop.trip.size(); ++at)
     if (loop.trip[at + 1] != loop.trip[at] + 1)
-      setting.takenBranches.push_back(program.items[cfg.blocks[loop.trip[at]].end - 1].id);
+      taken.push_back(program.items[cfgOf(program).blocks[loop.trip[at]].end - 1].id);
+  return taken;
+}
+
+}  // namespace
+
+LoopSetting settingOf(const Program& program, const Loop& loop, std::span<const Loop> loops,
+                      const TimingProfiles& timings) {
+  const Cfg& cfg = cfgOf(program);
+  const Occupancy fit = occupancyOf(program, kernelOf(program, cfg.blocks[loop.head]));
+  LoopSetting setting{std::min(fit.wavesPerSimd, kMostWaves), fit.wavesInStep,
+                      takenBranchesOf(program, loop)};
+  const auto crew = timings.roles.find(idOfLoop(program, loop));
+  if (crew == timings.roles.end()) return setting;
+  for (const WaveRole& turn : crew->second) {
+    LoopSetting::Role& role = setting.roles.emplace_back(LoopSetting::Role{turn});
+    const auto other = std::ranges::find(loops, turn.loop, std::bind_front(idOfLoop, std::cref(program)));
+    if (turn.loop == crew->first || other == loops.end()) continue;
+    role.code = codeOfTrip(program, cfg, *other);
+    role.takenBranches = takenBranchesOf(program, *other);
+  }
   return setting;
 }
 
 Trip::Trip(std::span<const Instruction* const> code, const Program& program, const TimingProfiles& timings,
            const LoopSetting& setting)
-    : program_(program), timings_(timings), wavesInStep_(setting.wavesInStep) {
+    : program_(program),
+      timings_(timings),
+      wavesInStep_(setting.wavesInStep),
+      ops_(opsOf(code, setting.takenBranches)) {
+  for (const LoopSetting::Role& role : setting.roles)
+    roles_.push_back({role.turn, opsOf(role.code, role.takenBranches)});
+}
+
+Trip::Ops Trip::opsOf(std::span<const Instruction* const> code,
+                      std::span<const uint32_t> takenBranches) const {
   // Where a barrier is a signal and a wait, only the wait holds the wave.
   const bool split =
       std::ranges::any_of(code, [](const Instruction* item) { return item->is(Trait::BarrierWait); });
-  ops_.reserve(code.size());
+  Ops ops;
+  ops.reserve(code.size());
   for (const Instruction* item : code)
-    ops_.push_back({.item = item,
-                    .cost = costOf(*item, program, timings),
-                    .taken = item->endsBlock() && std::ranges::count(setting.takenBranches, item->id) > 0,
-                    .meetsGroup = item->is(split ? Trait::BarrierWait : Trait::Barrier)});
-  if (!ops_.empty()) ops_.back().taken = true;
+    ops.push_back({.item = item,
+                   .cost = costOf(*item, program_, timings_),
+                   .taken = item->endsBlock() && std::ranges::count(takenBranches, item->id) > 0,
+                   .meetsGroup = item->is(split ? Trait::BarrierWait : Trait::Barrier)});
+  if (!ops.empty()) ops.back().taken = true;
+  return ops;
 }
 
 void Trip::placeAt(std::span<const uint64_t> addresses) {
   constexpr int kLongInstruction = 8;
   const auto line = static_cast<uint64_t>(timings_.normal.fetchLine);
-  size_t run = 0;
-  for (Simulator::Op& op : ops_) {
-    run = op.item->sizeBytes == kLongInstruction ? run + 1 : 0;
-    const uint64_t address = addresses[static_cast<size_t>(op.item - program_.items.data())];
-    op.crossesLine = line != 0 && run > Simulator::kFetchRun && address % line + kLongInstruction > line;
-  }
+  changeOps([&](Ops& ops) {
+    size_t run = 0;
+    for (Simulator::Op& op : ops) {
+      run = op.item->sizeBytes == kLongInstruction ? run + 1 : 0;
+      const uint64_t address = addresses[static_cast<size_t>(op.item - program_.items.data())];
+      op.crossesLine = line != 0 && run > Simulator::kFetchRun && address % line + kLongInstruction > line;
+    }
+  });
 }
 
 std::optional<Trip> Trip::withoutConflicts() const {
+  const auto conflicts = [this](const Simulator::Op& op) { return timings_.waysOf(op.item->id) > 1; };
+  if (std::ranges::none_of(ops_, conflicts)) return std::nullopt;
   const TimingProfiles plain = timings_.withoutConflicts();
-  std::optional<Trip> trip;
-  for (size_t at = 0; at < ops_.size(); ++at) {
-    if (timings_.waysOf(ops_[at].item->id) == 1) continue;
-    if (!trip) trip.emplace(*this);
-    trip->ops_[at].cost = costOf(*ops_[at].item, program_, plain);
-  }
+  Trip trip = *this;
+  trip.changeOps([&](Ops& ops) {
+    for (Simulator::Op& op : ops)
+      if (conflicts(op)) op.cost = costOf(*op.item, program_, plain);
+  });
   return trip;
+}
+
+SlowerMemory Trip::withSlowerMemory(int waves) const {
+  if (std::ranges::none_of(ops_, [](const Simulator::Op& op) { return op.cost.lane == Lane::Vmem; }))
+    return {};
+  Trip trip = *this;
+  trip.changeOps([](Ops& ops) {
+    for (Simulator::Op& op : ops) {
+      const int usual = op.cost.latency.normal;
+      op.cost.latency = op.cost.lane == Lane::Vmem ? Cycles{2 * usual, SlowerMemory::kFactor * usual}
+                                                   : Cycles{usual, usual};
+    }
+  });
+  const Counter counter = counterOf(Queue::Vmem, program_.target);
+  return {trip.cycles(waves), std::ranges::any_of(ops_, [counter](const Simulator::Op& op) {
+            return op.item->waits[counter] == 0;
+          })};
 }
 
 Cycles Trip::simulate(int waves, int Cycles::* profile) const {
   if (ops_.empty()) return {};
   const int groups = (waves + wavesInStep_ - 1) / wavesInStep_;
   const int apart = groups == 1 ? 0 : static_cast<int>(std::ranges::max(bounds(1))) / groups;
-  Simd simd(ops_, profile);
-  for (int wave = 0; wave < waves; ++wave)
-    simd.addWave(program_, timings_, wave / wavesInStep_, Cycles{apart, apart} * (wave / wavesInStep_));
+  Simd simd(profile);
+  const Role inStep;
+  for (int wave = 0; wave < waves; ++wave) {
+    const Role& role = roles_.empty() || waves < wavesInStep_ ? inStep : roles_[wave % roles_.size()];
+    const int group = wave / wavesInStep_;
+    simd.addWave(program_, timings_, group, Cycles{apart, apart} * group, role.ops.empty() ? ops_ : role.ops,
+                 role.turn);
+  }
   if (waves == 1) return simd.run(kMeasuredTrips);
   const Cycles sum = simd.run(size_t{kSharedRounds} * kMeasuredTrips);
   // The measured stretch cuts through trips, so a unit that is always busy seems a little faster or slower.

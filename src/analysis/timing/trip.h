@@ -1,7 +1,7 @@
 // A loop in its steady state. Each wave of the SIMD runs the trip over and over, and the one that can issue
 // first goes next; among equals, the higher s_setprio, then the older. Waves of one workgroup meet at its
-// barriers, and those of different workgroups start evenly apart. An old wave may get any number of trips
-// ahead, so the result is the time for the work of all.
+// barriers, each in its role, and those of different workgroups start evenly apart. An old wave may get any
+// number of trips ahead, so the result is the time for the work of all.
 #pragma once
 
 #include <optional>
@@ -15,14 +15,38 @@ namespace asmopt {
 
 /// What a loop's time depends on, apart from its code.
 struct LoopSetting {
+  /// A wave of the workgroup that does not run in step with the others.
+  struct Role {
+    WaveRole turn;
+    Code code;  // of its own loop; empty if that is this one
+    std::vector<uint32_t> takenBranches;
+  };
   int waves = 1;
   int wavesInStep = 1;
   std::vector<uint32_t> takenBranches;  // by id, without the back edge
+  std::vector<Role> roles;              // empty if the waves run in step
 };
-LoopSetting settingOf(const Program& program, const Cfg& cfg, const Loop& loop);
+/// `loops` are all those of the program.
+LoopSetting settingOf(const Program& program, const Loop& loop, std::span<const Loop> loops,
+                      const TimingProfiles& timings);
 
 constexpr int kMeasuredTrips = 4;
 constexpr int kMostWaves = 4;  // more count as this many
+
+/// How a loop fares when memory is far slower than either profile has it, as under heavy load.
+struct SlowerMemory {
+  static constexpr int kFactor = 3;
+
+  Cycles cycles;        // with twice the normal latency, and with `kFactor` times
+  bool drains = false;  // a wait leaves no load in flight, so memory idles once in each trip
+
+  /// Such a loop mostly waits, and a hair's loss is chance.
+  [[nodiscard]] bool losesTo(const SlowerMemory& written) const {
+    constexpr double kHair = 1.01;
+    return cycles.normal > written.cycles.normal * kHair || cycles.slow > written.cycles.slow * kHair ||
+           (drains && !written.drains);
+  }
+};
 
 class Trip {
  public:
@@ -36,6 +60,8 @@ class Trip {
   /// The same trip as if LDS had no bank conflicts. Nothing if it has none.
   [[nodiscard]] std::optional<Trip> withoutConflicts() const;
 
+  [[nodiscard]] SlowerMemory withSlowerMemory(int waves) const;
+
   /// What `kMeasuredTrips` trips of one wave cost a SIMD that holds `waves`.
   [[nodiscard]] Cycles cycles(int waves) const;
   /// The same in the normal profile only, which takes half as long to find.
@@ -47,13 +73,28 @@ class Trip {
   [[nodiscard]] std::span<const Simulator::Op> ops() const { return ops_; }
 
  private:
+  using Ops = std::vector<Simulator::Op>;
+  struct Role {
+    WaveRole turn;
+    Ops ops;  // empty if they are `ops_`
+  };
+
+  [[nodiscard]] Ops opsOf(std::span<const Instruction* const> code,
+                          std::span<const uint32_t> takenBranches) const;
+  /// Calls `change` with the operations of each loop that a wave runs.
+  template <typename Change>
+  void changeOps(const Change& change) {
+    change(ops_);
+    for (Role& role : roles_) change(role.ops);
+  }
   /// Only the result for `profile` is true if there are several waves.
   [[nodiscard]] Cycles simulate(int waves, int Cycles::* profile) const;
 
   const Program& program_;
   const TimingProfiles& timings_;
   int wavesInStep_;
-  std::vector<Simulator::Op> ops_;
+  Ops ops_;
+  std::vector<Role> roles_;
 };
 
 }  // namespace asmopt

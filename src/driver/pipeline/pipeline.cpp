@@ -166,6 +166,11 @@ std::string describePipeline(const Pipeline& pipeline) {
 }
 
 bool runPipeline(const Pipeline& pipeline, Editor editor, PassContext& context, const PassHooks& hooks) {
+  const bool needsFacts =
+      std::ranges::any_of(pipeline, [](const Step& step) { return step.pass->repeatsPipeline; });
+  const Revision input = editor.program().revision;
+
+  Revision factsOf = Revision::None;  // until the first pass of a step that is validated by place
   for (int round = 1; round <= kMostRounds; ++round) {
     bool again = false;
     Freedoms granted;
@@ -177,12 +182,21 @@ bool runPipeline(const Pipeline& pipeline, Editor editor, PassContext& context, 
       context.freedoms = std::exchange(granted, {});
       // That search is long, so it waits until the passes before it have settled.
       if (again && !context.freedoms.empty()) continue;
+      const bool startsStep = factsOf == Revision::None && step.pass != &kExchangePass;
+      if (needsFacts &&
+          (startsStep || (step.pass->changesOperands && factsOf != editor.program().revision))) {
+        learnFacts(editor, context, startsStep);
+        factsOf = editor.program().revision;
+      }
       if (hooks.before) hooks.before(*step.pass, round);
       const bool changed = step.pass->run(editor, step.options, context);
       if (hooks.after) hooks.after(*step.pass, round, changed);
+      if (changed && step.pass->changesOperands) factsOf = Revision::None;
       again = again || (changed && step.pass->repeatsPipeline);
     }
-    if (!again) return true;
+    if (again) continue;
+    if (editor.program().revision != input) noteKeptNops(editor, context);
+    return true;
   }
   return false;
 }

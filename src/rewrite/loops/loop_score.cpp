@@ -13,11 +13,12 @@ LoopScorer::LoopScorer(const Program& program, const PassContext& context, const
     : program_(program),
       context_(context),
       start_(known.rules, known.cfg.blocks[site.loop->head]),
-      setting_(settingOf(program, known.cfg, *site.loop)),
+      setting_(settingOf(program, *site.loop, known.loops, context.timings)),
       sparseWaves_(std::max(setting_.waves - 1, 1)),
       isHot_(site.loop->hot) {
   const Occupancy fit = occupancyOf(program, kernelOf(program, known.cfg.blocks[site.loop->head]));
   if (fit.ldsBytes == 0 && std::ranges::any_of(site.body, accessesLds)) sparseWaves_ = setting_.wavesInStep;
+  if (!setting_.roles.empty()) sparseWaves_ = std::max(sparseWaves_, setting_.wavesInStep);
   sparseWaves_ = std::min(sparseWaves_, setting_.waves);
 }
 
@@ -54,8 +55,10 @@ LoopScore LoopScorer::score(std::span<const Instruction> trip, int trips) const 
   const Trip& plain = clear ? *clear : stated;
   const int sparse =
       !clear && sparseWaves_ == setting.waves ? cycles.normal : plain.normalCycles(sparseWaves_);
-  const int alone = sparseWaves_ == 1 || !isHot_ ? sparse : plain.normalCycles(1);
-  return {{cycles.normal / trips, cycles.slow / trips}, sparse / trips, alone / trips};
+  const int alone = sparseWaves_ == 1 || !isHot_ || !setting.roles.empty() ? sparse : plain.normalCycles(1);
+  SlowerMemory slower = stated.withSlowerMemory(setting.waves);
+  slower.cycles = {slower.cycles.normal / trips, slower.cycles.slow / trips};
+  return {{cycles.normal / trips, cycles.slow / trips}, sparse / trips, alone / trips, slower};
 }
 
 std::string_view whyNotEarned(const LoopScore& candidate, const LoopScore& written, double marginPercent,
@@ -69,7 +72,7 @@ std::string_view whyNotEarned(const LoopScore& candidate, const LoopScore& writt
       sparse * 100.0 < written.sparse * marginPercent && alone * 100.0 < written.alone * marginPercent)
     return "other registers and stages are estimated to gain less than the margin";
   if (stated < 0 || sparse < 0 || candidate.alone > written.alone ||
-      candidate.stated.slow > written.stated.slow)
+      candidate.stated.slow > written.stated.slow || candidate.slowerMemory.losesTo(written.slowerMemory))
     return "other registers and stages are estimated to lose with slower memory, or with another number of "
            "waves";
   if (std::max({stated, sparse, alone}) * kTripsToPayBack < overhead * kMeasuredTrips)

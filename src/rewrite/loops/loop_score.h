@@ -17,6 +17,7 @@ struct LoopScore {
   int sparse = 0;
   int alone =
       0;  // in a hot loop, likewise with one wave, as at the end of a grid; a gain here counts for less
+  SlowerMemory slowerMemory;
 
   [[nodiscard]] int64_t total() const {
     return int64_t{7} * (stated.normal + sparse) + int64_t{2} * stated.slow + alone / 4;

@@ -2,6 +2,7 @@
 // A link that others imply is left out, which bit sets of each operation's ancestors tell.
 #include "rewrite/loops/memory_order.h"
 
+#include "analysis/memory/dependence_graph.h"
 #include "analysis/memory/promises.h"
 #include "ir/intent.h"
 
@@ -57,11 +58,13 @@ bool keepOrder(const Instruction& first, const Instruction& second, bool samePas
   if (first.is(Trait::Branch)) return !second.is(Trait::Matrix);
   if (second.is(Trait::Branch)) return false;
   if (first.is(Trait::SetPriority) || second.is(Trait::SetPriority)) return true;
-  const auto isHeld = [&](const Instruction& op) {
+  const auto holds = [](const Instruction& barrier, const Instruction& op, Fact letsLoadsCross) {
     return op.is(Trait::Barrier) ||
-           (accessesMemory(op) && (isOrdered(op) || touchesLds(op) || sharing.storeReachesBarrier));
+           (accessesMemory(op) &&
+            (staysAtBarriers(op) || (!op.is(Trait::Scratch) && !barrier.has(letsLoadsCross))));
   };
-  if (first.is(Trait::Barrier) || second.is(Trait::Barrier)) return isHeld(first) && isHeld(second);
+  if (first.is(Trait::Barrier)) return holds(first, second, Fact::LoadsMayRise);
+  if (second.is(Trait::Barrier)) return holds(second, first, Fact::LoadsMaySink);
   return accessesMemory(first) && accessesMemory(second) &&
          (conflictInMemory(first, second, samePass) || formHandshake(first, second, sharing.handshakes));
 }
@@ -124,6 +127,7 @@ class OrderFinder {
     const bool apart = effects.hasAny({MemoryEffect::Fill, MemoryEffect::LdsAccess}) && touchesLds(anchor) &&
                        !anchor.isAny({Trait::Atomic, Trait::LdsDrain}) &&
                        !mayShare(anchor, item, inOnePass(producer, user)) &&
+                       !site_.sharing.handshakes.isFlag(anchor) && !site_.sharing.handshakes.isFlag(item) &&
                        item.is(Trait::LdsFill) != anchor.is(Trait::LdsFill);
     return reliance.hasAny(effects) && !apart;
   }

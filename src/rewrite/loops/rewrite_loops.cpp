@@ -123,7 +123,7 @@ class LoopRewriter {
       });
     // What held within one trip no longer holds within one pass through a block.
     editor_.setLdsClasses({});
-    context_.timings = withConflicts(context_.timings, program_);
+    context_.timings = withConflictsAndRoles(context_.timings, program_);
     if (const LdsFacts& facts = ldsFactsOf(program_); !facts.classes.empty())
       editor_.setLdsClasses(facts.classes);
     clearUnsafeReuseHints(editor_);
@@ -145,18 +145,35 @@ class LoopRewriter {
     });
   }
 
+  /// A change also shifts the code after it across the lines of instruction fetch. If a hot loop loses by
+  /// that, the first change in its kernel goes.
+  void dropThoseThatShift(const std::vector<LoopEstimate>& before) {
+    std::vector<LoopEstimate> after = estimateLoops(program_, context_.timings, false);
+    for (size_t index = 0; index < before.size() && after.size() == before.size(); ++index) {
+      const LoopEstimate& old = before[index];
+      scaleToTripsOf(old, after[index]);
+      if (!old.hot || after[index].cycles <= old.cycles) continue;
+      const auto first = std::ranges::find_if(changes_, [&](const Change& change) {
+        return change.kernel == nullptr || program_.labels[change.kernel->label].name == old.kernel;
+      });
+      if (first != changes_.end()) changes_.erase(first);
+    }
+  }
+
   /// Returns false, with the program as it was and fewer changes, if one does not hold.
   bool commit() {
     const size_t count = changes_.size();
     const size_t openGaps = countOpenGaps(program_, context_.policy);
     const auto tolerated = context_.toleratedGaps;
     const TimingProfiles timings = context_.timings;
+    const std::vector<LoopEstimate> estimates = estimateLoops(program_, timings, false);
     forgetClosedGaps(program_, context_);
     Editor::Version old = editor_.replaceItems(splicedItems());
     repair();
     // Lines near a loop that are to be left alone may need padding now, and cannot be given any.
     if (countOpenGaps(program_, context_.policy) > openGaps) changes_.clear();
     dropThoseThatLose();
+    if (changes_.size() == count) dropThoseThatShift(estimates);
     if (changes_.size() < count) {
       editor_.restore(std::move(old));
       context_.toleratedGaps = tolerated;

@@ -30,7 +30,7 @@ void keepLater(LatestAccesses::Mark& kept, LatestAccesses::Mark mark) {
 }
 
 Accesses flagAccessesOf(const Instruction& item) {
-  if (!item.is(Trait::Indivisible) || item.ldsBuffer != 0) return {};
+  if (item.has(Fact::OnlyData) || item.isAny({Trait::LdsFill, Trait::LdsDrain, Trait::Scratch})) return {};
   const Accesses spaces = item.is(Trait::Flat) ? kLdsFlags | kGlobalFlags
                           : item.is(Trait::Ds) ? kLdsFlags
                                                : kGlobalFlags;
@@ -42,7 +42,9 @@ Accesses flagAccessesOf(const Instruction& item) {
 
 Accesses accessesOf(const Instruction& item) {
   if (!item.isInstruction() || item.is(Trait::Valu)) return {};
-  if (item.is(Trait::Barrier)) return {Access::Barrier};
+  if (item.is(Trait::Barrier))
+    return {Access::Barrier, item.has(Fact::LoadsMayRise) ? Access::Barrier : Access::BarrierAfterStore,
+            item.has(Fact::LoadsMaySink) ? Access::Barrier : Access::BarrierBeforeStore};
   if (item.is(Trait::SetPriority)) return {Access::Priority};
   if (item.is(Trait::Export)) return {Access::Export};
   if (item.isAny({Trait::CacheInvalidate, Trait::CacheWriteback, Trait::CacheL1Flush}))

@@ -25,6 +25,8 @@ enum class Access : uint8_t {
   CacheControl,  // or an effect on memory that is not modelled
   Export,
   Barrier,
+  BarrierAfterStore,  // these two come with it, unless its facts let plain loads rise or sink
+  BarrierBeforeStore,
   Priority,
   Unseen,  // what opaque code starts; it may write any register
   Count

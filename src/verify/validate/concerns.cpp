@@ -52,7 +52,8 @@ Concern orderConcernOf(Accesses own, OrderRules rules) {
   keepOrder({Export}, {Export});
   keepOrder({Priority}, kMemory | Accesses{Priority});
   keepOrder({Barrier}, kHeldByBarrier);
-  if (rules.loadsKeepToBarriers) keepOrder({Barrier}, {PlainLoad});
+  keepBehind({PlainLoad}, {BarrierAfterStore});
+  keepBehind({BarrierBeforeStore}, {PlainLoad});
 
   if (own.has(Fill)) concern.inSameBuffer |= kLdsSide;
   if (own.has(LdsWrite)) concern.inSameBuffer |= {LdsRead, LdsWrite, Drain};
@@ -92,6 +93,7 @@ Concern promiseConcernOf(const Instruction& item, const Block& block, const Kern
   if (own.hasAny({LdsRead, LdsWrite})) concern.inSameBuffer |= {Fill, Drain};
   if (own.has(Fill)) concern.inSameBuffer |= {LdsRead, LdsWrite, Drain};
   if (own.has(Fill) && !target.has(Feature::OrderedFills)) concern.inSameBuffer.add(Fill);
+  if (own.hasAny(facts.flags)) concern.always |= concern.inSameBuffer;  // a flag speaks for other bytes
   if (own.hasAny({LdsWrite, Fill})) concern.always |= kSignals;
   if (own.hasAny({PlainLoad, CoherentLoad})) concern.always |= kSignals;
   return concern;

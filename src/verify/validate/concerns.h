@@ -8,7 +8,6 @@ namespace asmopt::validator {
 bool isFence(const Instruction& item);
 
 struct OrderRules {
-  bool loadsKeepToBarriers = false;
   /// Otherwise an LDS access may pass a fill, and `checkPromises` objects if the original finishes it first.
   bool accessesKeepBehindFills = false;
 };

@@ -71,7 +71,6 @@ struct Precedence {
   }
 
   void fill(KernelFacts& facts) const {
-    facts.storeReachesBarrier = before[Barrier].has(GlobalWrite);
     facts.barrierReachesStore = before[GlobalWrite].has(Barrier);
     for (const Accesses space : {kLdsFlags, kGlobalFlags})
       if (present.hasAll(space)) facts.flags |= space;
@@ -95,8 +94,8 @@ std::vector<KernelFacts> findKernelFacts(const Outline& outline) {
     Accesses earlier = before[node.block];
     for (uint32_t index = node.begin; index < node.end; ++index) {
       if (accesses[index].empty()) continue;
-      // A tensor load can be set to arrive at a barrier in LDS once its data is there.
-      if (outline.workItem(index).is(Trait::Tensor)) kernel.add({LdsFlagWrite}, earlier | accesses[index]);
+      // A wave may poll for a fill, and a tensor load can be set to arrive at a barrier in LDS.
+      if (outline.workItem(index).is(Trait::LdsFill)) kernel.add({LdsFlagWrite}, earlier | accesses[index]);
       const bool isSeveral = accesses[index].has(Barrier) && accesses[index].hasAny(kShared);
       kernel.add(accesses[index], isSeveral ? earlier | accesses[index] : earlier);
       earlier |= accesses[index];

@@ -9,8 +9,7 @@ namespace asmopt::validator {
 
 struct KernelFacts {
   bool hasWait = false;
-  /// A barrier may publish a store, so a load that crosses it may see another value.
-  bool storeReachesBarrier = false;
+
   /// A barrier may release another wave's store, so loads that are finished before it must stay so.
   bool barrierReachesStore = false;
   /// The flag accesses of the address spaces in which the kernel both writes and reads one.

@@ -87,6 +87,7 @@ struct PlacedGap {
   uint32_t producer = kNone;
   uint32_t consumer = kNone;
   const Gap* gap = nullptr;
+  bool endsAtPadding = false;
 
   /// Without the rule: which one names a gap, and whether a wait is offered for it, depends on its
   /// surroundings.
@@ -106,7 +107,11 @@ std::vector<PlacedGap> place(const Outline& outline, std::span<const Gap> gaps,
   };
   std::vector<PlacedGap> placed;
   placed.reserve(gaps.size());
-  for (const Gap& gap : gaps) placed.push_back({indexOf(gap.producer), indexOf(gap.consumer), &gap});
+  for (const Gap& gap : gaps) {
+    const uint32_t work = outline.workFrom(outline.positionOf(*gap.consumer));
+    const bool isWork = work < outline.work.size() && &outline.workItem(work) == gap.consumer;
+    placed.push_back({indexOf(gap.producer), indexOf(gap.consumer), &gap, !isWork});
+  }
   std::ranges::stable_sort(placed, {}, &PlacedGap::key);
   return placed;
 }
@@ -133,7 +138,11 @@ class GapCheck {
     const std::vector<Gap> oldGaps = findGaps(pairing_.before.program, policy_);
     const std::vector<PlacedGap> known = place(pairing_.before, oldGaps, {});
     std::set<uint32_t> oldConsumers;
-    for (const PlacedGap& old : known) oldConsumers.insert(old.consumer);
+    std::set<uint32_t> producersBeforePadding;  // a move of a register to itself may come before other work
+    for (const PlacedGap& old : known) {
+      oldConsumers.insert(old.consumer);
+      if (old.endsAtPadding) producersBeforePadding.insert(old.producer);
+    }
     Distances oldDistances(pairing_, pairing_.before, &Edge::before);
     Distances newDistances(pairing_, pairing_.after, &Edge::after);
 
@@ -141,7 +150,9 @@ class GapCheck {
       if (pairing_.hasEnough()) return;
       const Gap& gap = *placed.gap;
       // Relying on counter capacity is safe, but nothing may start to.
-      if (gap.harmless && oldConsumers.contains(placed.consumer)) continue;
+      if (gap.harmless && (oldConsumers.contains(placed.consumer) ||
+                           (placed.endsAtPadding && producersBeforePadding.contains(placed.producer))))
+        continue;
       const auto same = std::ranges::equal_range(known, placed.key(), {}, &PlacedGap::key);
       if (same.empty() && wasHiddenByOverwrite(placed)) continue;
       const auto covers = [&](const PlacedGap& old) {
@@ -184,7 +195,8 @@ class GapCheck {
     const Instruction& consumer = *gap.consumer;
     if (gap.remedy == Remedy::None || consumer.pinned || consumer.glued || !consumer.isInstruction())
       return false;
-    if (pairing_.after.program.allowedRules.contains(consumer.id)) return false;
+    for (const Instruction* end : {gap.consumer, gap.producer})
+      if (end != nullptr && pairing_.after.program.allowedRules.contains(end->id)) return false;
     return gap.remedy == Remedy::Wait ? repairs_.waits : repairs_.waits && repairs_.nops;
   }
 

@@ -113,8 +113,7 @@ void checkOrder(Pairing& pairing, std::span<const KernelFacts> kernels, const Po
     const KernelFacts& facts = kernels[block.function];
     const bool fillsAreAwaited =
         policy.memoryWaits == MemoryWaits::Auto ? !facts.hasWait : policy.memoryWaits != MemoryWaits::Keep;
-    const OrderRules rules{.loadsKeepToBarriers = facts.storeReachesBarrier || block.inSubroutine,
-                           .accessesKeepBehindFills = fillsAreAwaited && policy.repair && repairs.waits};
+    const OrderRules rules{.accessesKeepBehindFills = fillsAreAwaited && policy.repair && repairs.waits};
     if (!checkFences(pairing, node)) continue;
     checkAccesses(pairing, node, rules, facts);
     checkCounterOrder(pairing, node);

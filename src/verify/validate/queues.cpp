@@ -14,10 +14,10 @@ constexpr Accesses kFlatMemorySide =
     kGlobalFlags | Accesses{Access::PlainLoad,   Access::CoherentLoad, Access::GlobalWrite,
                             Access::ScratchRead, Access::ScratchWrite, Access::CacheControl};
 
-/// Source: the CDNA guides, "Data Dependency Resolution", and LLVM 22 for cache control.
+/// Source: the CDNA guides, "Data Dependency Resolution", and LLVM pull request 220694 for cache control.
 Queue sharedQueueOf(const Instruction& item) {
   if (item.is(Trait::Vmem)) {
-    const bool unordered = item.isAny({Trait::Flat, Trait::CacheInvalidate, Trait::CacheWriteback});
+    const bool unordered = item.isAny({Trait::Flat, Trait::CountsInNoOrder});
     return {Counter::Vm, unordered ? Kind::Unordered : Kind::Ordered};
   }
   return {Counter::Lgkm, item.is(Trait::Ds) && !item.is(Trait::Gds) ? Kind::Ordered : Kind::Unordered};

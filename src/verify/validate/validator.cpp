@@ -1,9 +1,10 @@
 // The validator pairs every working instruction of the result with one of the original, and then shows
 // that each pair sees the same registers and the same memory. It trusts the parser, the graph builder, the
-// gap finder and the evaluation of addresses, and nothing that a pass computes. docs/validator.md says what
-// that proves.
+// gap finder, `findFacts` and the evaluation of addresses, and nothing that a pass computes.
+// docs/validator.md says what that proves.
 #include "verify/validate/validator.h"
 
+#include "analysis/facts.h"
 #include "analysis/memory/lds_facts.h"
 #include "ir/editor.h"
 #include "verify/validate/by_value/lockstep.h"
@@ -21,13 +22,22 @@ std::optional<Program> withLdsClasses(const Program& program) {
   return copy;
 }
 
+Program withFactsAndClasses(const Program& program, const Policy& policy) {
+  Program copy = program;
+  Editor editor(copy);
+  editor.setFacts(findFacts(program, policy));
+  if (!ldsFactsOf(program).classes.empty()) editor.setLdsClasses(ldsFactsOf(program).classes);
+  return copy;
+}
+
+bool hasLdsClasses(const Program& program) { return !ldsFactsOf(program).classes.empty(); }
+
 }  // namespace
 
 std::vector<Finding> validate(const Program& original, const Program& result, const Policy& policy,
                               Repairs repairs) {
   using namespace validator;
-  const std::optional<Program> proved = withLdsClasses(original);
-  const Program& before = proved ? *proved : original;
+  const Program before = withFactsAndClasses(original, policy);
   // The gap finder needs the result's classes too, for those that last beyond a block.
   const bool needsBoth =
       std::ranges::any_of(before.items, [](const Instruction& item) { return item.ldsClass.ever != 0; });
@@ -36,7 +46,7 @@ std::vector<Finding> validate(const Program& original, const Program& result, co
   // Without a complete pairing the other checks have nothing to compare.
   if (pairInstructions(pairing)) {
     const std::vector<KernelFacts> kernels = findKernelFacts(pairing.before);
-    if (proved) checkLdsClaims(pairing);
+    if (hasLdsClasses(original)) checkLdsClaims(pairing);
     checkValues(pairing);
     checkOrder(pairing, kernels, policy, repairs);
     checkPromises(pairing, kernels);
@@ -52,11 +62,11 @@ std::vector<Finding> validate(const Program& original, const Program& result, co
 std::vector<Finding> validateValues(const Program& original, const Program& result, const Policy& policy,
                                     bool keepsOccupancy) {
   using namespace validator;
-  const std::optional<Program> proved = withLdsClasses(original);
+  const Program before = withFactsAndClasses(original, policy);
   const std::optional<Program> provedResult = withLdsClasses(result);
-  Pairing pairing(proved ? *proved : original, provedResult ? *provedResult : result);
+  Pairing pairing(before, provedResult ? *provedResult : result);
   pairing.toAfter.resize(pairing.before.work.size());  // no work has a partner here
-  if (proved) checkLdsClaims(pairing);
+  if (hasLdsClasses(original)) checkLdsClaims(pairing);
   compareKernels(pairing);
   checkRegisterCounts(pairing);
   checkOperandLimits(pairing);

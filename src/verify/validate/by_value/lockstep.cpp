@@ -175,7 +175,7 @@ class KernelComparison {
       return {"fence", "nothing may move across a fence, or code that is left alone"};
     const Accesses passed = accessesOf(first);
     const Accesses own = accessesOf(second);
-    const Concern concern = orderConcernOf(own, {.loadsKeepToBarriers = facts_.storeReachesBarrier});
+    const Concern concern = orderConcernOf(own, {});
     if (passed.hasAny(concern.always) ||
         (passed.hasAny(concern.inSameBuffer) && !areApart(first, second, earlier.pass == later.pass)))
       return (passed | own).hasAny({Access::Barrier, Access::Priority})
