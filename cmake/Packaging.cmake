@@ -10,7 +10,7 @@ install(EXPORT rocm-asm-opt-targets NAMESPACE rocm-asm-opt:: DESTINATION ${packa
 install(FILES cmake/rocm-asm-opt-config.cmake cmake/RocmAsmOpt.cmake
               ${PROJECT_BINARY_DIR}/rocm-asm-opt-config-version.cmake DESTINATION ${package_dir})
 install(FILES docs/rocm-asm-opt.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN build EXCLUDE PATTERN *.1 EXCLUDE)
 
 set(CPACK_GENERATOR DEB TGZ)
