@@ -63,7 +63,7 @@ const Pass kRelaxPass{
     .run = run,
     .repeatsPipeline = true,
     .configure = [](const PassOptions& options, Policy& policy) {
-      policy.keepsUnexplainedNops = options.at("drop-nops") == 0;
+      policy.keptNops = options.at("drop-nops") == 0 ? KeptNops::Unexplained : KeptNops::None;
     }};
 
 }  // namespace asmopt

@@ -113,11 +113,13 @@ class Printer {
 
   [[nodiscard]] std::string_view noteOf(uint32_t position) const {
     const Instruction& item = program_.items[position];
-    if (item.note == kNone) return {};
+    const bool isKeptNop =
+        item.has(Fact::UnexplainedNop) &&
+        (options_.notesEveryKeptNop || (item.note != kNone && program_.notes[item.note] == kKeptNopNote));
+    if (!isKeptNop && (item.note == kNone || options_.annotate == Annotate::None)) return {};
     const Original* original = placement_.originalOf(position);
     if (original != nullptr && original->madeUp) return {};
-    if (program_.notes[item.note] == kKeptNopNote) return kKeptNopNote;
-    if (options_.annotate == Annotate::None) return {};
+    if (isKeptNop) return kKeptNopNote;
     const bool changed = !placement_.stays(position) || isRewritten(position);
     return changed || options_.annotate == Annotate::All ? program_.notes[item.note] : std::string_view();
   }

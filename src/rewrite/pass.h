@@ -95,9 +95,10 @@ void prepareContext(const Program& program, PassContext& context);
 /// The same, given the result of `findGaps`.
 void prepareContext(const Program& program, std::span<const Gap> gaps, PassContext& context);
 
-/// Puts `findFacts` on the items. A step is validated by the facts of the text that it starts from, so unless
-/// one starts here, no freedom is added.
-void learnFacts(Editor& editor, PassContext& context, bool startsStep);
+enum class FactsAt : uint8_t { Input, StartOfStep, WithinStep };
+/// Puts `findFacts` on the items. A step is validated by the facts of the text that it starts from, so no
+/// freedom is added within one. Only the input says which nops were meant.
+void learnFacts(Editor& editor, PassContext& context, FactsAt when);
 /// Gives `kKeptNopNote` to the nops that were unexplained and no longer look it.
 void noteKeptNops(Editor& editor, const PassContext& context);
 

@@ -43,13 +43,14 @@ void prepareContext(const Program& program, std::span<const Gap> gaps, PassConte
   }
 }
 
-void learnFacts(Editor& editor, PassContext& context, bool startsStep) {
+void learnFacts(Editor& editor, PassContext& context, FactsAt when) {
   const std::vector<Instruction>& items = editor.program().items;
-  std::vector<Facts> facts = findFacts(editor.program(), context.policy);
-  constexpr Facts kNop{Fact::UnexplainedNop};
+  std::vector<Facts> facts(items.size());
+  findSynchronizationFacts(editor.program(), facts);
+  if (when == FactsAt::Input) findUnexplainedNops(editor.program(), context.policy, facts);
   for (size_t at = 0; at < items.size(); ++at) {
-    if (!startsStep) facts[at] = facts[at] & (items[at].facts | kNop);
-    facts[at] |= items[at].facts & kNop;
+    if (when == FactsAt::WithinStep) facts[at] = facts[at] & items[at].facts;
+    if (items[at].has(Fact::UnexplainedNop)) facts[at].add(Fact::UnexplainedNop);
   }
   if (std::ranges::equal(facts, items, {}, {}, &Instruction::facts)) return;
   editor.setFacts(facts);

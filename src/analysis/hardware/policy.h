@@ -8,6 +8,8 @@ namespace asmopt {
 
 enum class MemoryWaits : uint8_t { Auto, Keep, Lds, All };
 enum class WmmaNopTable : uint8_t { Llvm22, Isa };
+/// `Noted` is for the later steps of a run: a nop that a pass has left without a use was not meant.
+enum class KeptNops : uint8_t { Unexplained, Noted, None };
 enum class RuleLevel : uint8_t { Off, Warning, Error };
 
 /// The user's choice of rules. Insertion, checking, scheduling and validation all follow the same one.
@@ -16,10 +18,11 @@ struct Policy {
   bool repair = true;         // not --no-repair
   MemoryWaits memoryWaits = MemoryWaits::Auto;
   WmmaNopTable wmmaNops = WmmaNopTable::Llvm22;
-  bool coexecution = true;           // insert-nops(coexecution=...)
-  bool keepsUnexplainedNops = true;  // not relax(drop-nops)
-  bool overwriteEndsReplay = true;   // rule XC-VMEM; only the validator asks without it
-  uint32_t wmmaHidesVaVdst = 0;      // insert-waits(wmma-distance=N); 0 is off
+  KeptNops keptNops = KeptNops::Unexplained;  // `None` under relax(drop-nops)
+  bool coexecution = true;                    // insert-nops(coexecution=...)
+
+  bool overwriteEndsReplay = true;  // rule XC-VMEM; only the validator asks without it
+  uint32_t wmmaHidesVaVdst = 0;     // insert-waits(wmma-distance=N); 0 is off
   /// From --disable-rule, --warn-rule and --error-rule, by `Rule::id`. It overrides the rule's standing.
   std::map<std::string_view, RuleLevel> ruleLevels;
 

@@ -58,9 +58,7 @@ class NopSurvey {
       if (!isNop(item)) continue;
       const bool isExplained = item.is(Trait::VectorNop) ? explains(needed_.vector, written_.vector)
                                                          : explains(needed_.scalar, written_.scalar);
-      const bool wasKept = item.statement != kNone && source.statements[item.statement].text().find(
-                                                          kKeptNopNote) != std::string_view::npos;
-      if (!isExplained || wasKept) facts_[at].add(Fact::UnexplainedNop);
+      if (!isExplained) facts_[at].add(Fact::UnexplainedNop);
     }
   }
 
@@ -103,7 +101,14 @@ class NopSurvey {
 }  // namespace
 
 void findUnexplainedNops(const Program& program, Policy policy, std::span<Facts> facts) {
-  if (!policy.keepsUnexplainedNops || std::ranges::none_of(program.items, isNop)) return;
+  if (policy.keptNops == KeptNops::None || std::ranges::none_of(program.items, isNop)) return;
+  for (size_t at = 0; at < program.items.size(); ++at) {
+    const Instruction& item = program.items[at];
+    if (isNop(item) && item.statement != kNone &&
+        program.source->statements[item.statement].text().find(kKeptNopNote) != std::string_view::npos)
+      facts[at].add(Fact::UnexplainedNop);
+  }
+  if (policy.keptNops == KeptNops::Noted) return;
   // A rule that the user has turned off still explains its nops.
   policy.disputedRules = policy.coexecution = true;
   policy.ruleLevels.clear();

@@ -40,11 +40,11 @@ struct SlowerMemory {
   Cycles cycles;        // with twice the normal latency, and with `kFactor` times
   bool drains = false;  // a wait leaves no load in flight, so memory idles once in each trip
 
-  /// Such a loop mostly waits, and a hair's loss is chance.
-  [[nodiscard]] bool losesTo(const SlowerMemory& written) const {
+  /// Such a loop mostly waits, and a hair's loss is chance. `allowance` more cycles may be lost.
+  [[nodiscard]] bool losesTo(const SlowerMemory& written, int allowance = 0) const {
     constexpr double kHair = 1.01;
-    return cycles.normal > written.cycles.normal * kHair || cycles.slow > written.cycles.slow * kHair ||
-           (drains && !written.drains);
+    return cycles.normal - allowance > written.cycles.normal * kHair ||
+           cycles.slow - allowance > written.cycles.slow * kHair || (drains && !written.drains);
   }
 };
 

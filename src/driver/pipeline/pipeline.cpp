@@ -24,15 +24,16 @@ constexpr const Pass* kPasses[] = {
 };
 
 // `exchange` makes code that the rest must pad. Waits come before nops, because a wait is itself a wait
-// state. A scheduler must beat correct code, so it follows both. `relax` takes out what the new order does
-// not need. Other registers must beat the best order, and reuse hints hold only for the final one.
+// state. A scheduler must beat correct code, so it follows both. A long search can end at a worse order than
+// a short one, so it must beat that one's. `relax` takes out what the new order does not need. Other
+// registers must beat the best order, and reuse hints hold only for the final one.
 constexpr std::string_view kLevels[] = {
     "",
     "exchange,insert-waits,insert-nops",
     "exchange,insert-waits,insert-nops,schedule,relax,reuse-hints",
-    "exchange,insert-waits,insert-nops,fold-offsets,schedule(effort=3,budget=6000),relax,remove-dead-code,"
-    "remove-copies,restore-spills,hoist-invariants,split-packed,pair-dual-issue,reassign-registers,"
-    "unroll-loops,pipeline-loops,reuse-hints",
+    "exchange,insert-waits,insert-nops,fold-offsets,schedule,schedule(effort=3,budget=6000),relax,"
+    "remove-dead-code,remove-copies,restore-spills,hoist-invariants,split-packed,pair-dual-issue,"
+    "reassign-registers,unroll-loops,pipeline-loops,reuse-hints",
 };
 
 const Pass& findPass(std::string_view name) {
@@ -134,6 +135,11 @@ Pipeline choosePipeline(const Options& options) {
     else if (options.searchBudget)
       applySetting(step, "budget=" + *options.searchBudget);
   }
+  const auto areSlotSchedulers = [&options](const Step& one, const Step& other) {
+    return options.slotScheduler && one.pass == &kSlotSchedulePass && other.pass == one.pass &&
+           one.options == other.options;
+  };
+  pipeline.erase(std::ranges::unique(pipeline, areSlotSchedulers).begin(), pipeline.end());
   if (options.keepRegisters)
     std::erase_if(pipeline, [](const Step& step) {
       return step.pass->freedoms.hasAny(kRenaming) || step.pass == &kFoldOffsetsPass;
@@ -170,6 +176,7 @@ bool runPipeline(const Pipeline& pipeline, Editor editor, PassContext& context, 
       std::ranges::any_of(pipeline, [](const Step& step) { return step.pass->repeatsPipeline; });
   const Revision input = editor.program().revision;
 
+  FactsAt nextStart = FactsAt::Input;
   Revision factsOf = Revision::None;  // until the first pass of a step that is validated by place
   for (int round = 1; round <= kMostRounds; ++round) {
     bool again = false;
@@ -185,7 +192,8 @@ bool runPipeline(const Pipeline& pipeline, Editor editor, PassContext& context, 
       const bool startsStep = factsOf == Revision::None && step.pass != &kExchangePass;
       if (needsFacts &&
           (startsStep || (step.pass->changesOperands && factsOf != editor.program().revision))) {
-        learnFacts(editor, context, startsStep);
+        learnFacts(editor, context,
+                   startsStep ? std::exchange(nextStart, FactsAt::StartOfStep) : FactsAt::WithinStep);
         factsOf = editor.program().revision;
       }
       if (hooks.before) hooks.before(*step.pass, round);

@@ -17,7 +17,7 @@ Program withExchangesExpanded(const JobState& job, Program program) {
 
 std::vector<Finding> faultsOfResult(JobState& job, Program input, const Waypoints& waypoints,
                                     const std::string& text) {
-  const Policy& policy = job.plan.policy;
+  Policy policy = job.plan.policy;
   // The validator sees no selection, so it would take a gap outside of it for one that we missed.
   const bool repairsAll = job.selection.choosesAll();
   const Repairs repairs{.waits = repairsAll && job.runs(kInsertWaitsPass),
@@ -40,6 +40,7 @@ std::vector<Finding> faultsOfResult(JobState& job, Program input, const Waypoint
     job.result.timer.finished("validate");
     if (!faults.empty()) return faults;
     before = std::move(after);
+    if (policy.keptNops == KeptNops::Unexplained) policy.keptNops = KeptNops::Noted;
   }
   return {};
 }

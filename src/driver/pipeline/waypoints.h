@@ -15,7 +15,8 @@ class Waypoints {
   void beforePass(const Pass& pass, const Program& program) {
     if (pass.changesOperands) unchanged_ = program;
   }
-  void afterPass(const Pass& pass, bool changed, const Program& program, const PrintOptions& options) {
+  void afterPass(const Pass& pass, bool changed, const Program& program, PrintOptions options) {
+    options.notesEveryKeptNop = true;
     if (changed && pass.changesOperands) {
       texts_.push_back(printAssembly(unchanged_, options));
       texts_.push_back(printAssembly(program, options));

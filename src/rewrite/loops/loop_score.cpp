@@ -72,7 +72,8 @@ std::string_view whyNotEarned(const LoopScore& candidate, const LoopScore& writt
       sparse * 100.0 < written.sparse * marginPercent && alone * 100.0 < written.alone * marginPercent)
     return "other registers and stages are estimated to gain less than the margin";
   if (stated < 0 || sparse < 0 || candidate.alone > written.alone ||
-      candidate.stated.slow > written.stated.slow || candidate.slowerMemory.losesTo(written.slowerMemory))
+      candidate.stated.slow > written.stated.slow ||
+      candidate.slowerMemory.losesTo(written.slowerMemory, stated))
     return "other registers and stages are estimated to lose with slower memory, or with another number of "
            "waves";
   if (std::max({stated, sparse, alone}) * kTripsToPayBack < overhead * kMeasuredTrips)
