@@ -172,15 +172,21 @@ def try_seed(arguments: argparse.Namespace, seed: int, folder: Path) -> Counter[
     options = ["-x", "hip", "-O3", "-S", "--cuda-device-only", "-nogpuinc", "-nogpulib", "-fuse-cuid=none"]
     run(compiler, *options, f"--offload-arch={chip}", source, "-o", compiled).check_returncode()
     tally = Counter({"kernels": KERNELS_PER_FILE})
+    before = for_judge(compiled)
     for level in ("-O2", "-O3"):
         result = compiled.with_suffix(f".{level[1:]}.s")
-        done = run(arguments.tool, level, compiled, "-o", result)
-        if done.returncode == 0:
-            done = run(sys.executable, arguments.judge, "run", for_judge(compiled), for_judge(result))
+        done = optimized = run(arguments.tool, level, compiled, "-o", result)
+        if optimized.returncode == 0:
+            done = run(sys.executable, arguments.judge, "run", before, for_judge(result))
         if done.returncode == 0:
             tally[f"accepted at {level}"] += KERNELS_PER_FILE
         else:
-            tally["files with no verdict" if done.stdout.endswith("no verdict\n") else "files that FAIL"] += 1
+            # The judge may not know an instruction of the input, such as clang 23's halves of registers.
+            is_unjudged = optimized.returncode == 0 and (
+                done.stdout.endswith("no verdict\n")
+                or run(sys.executable, arguments.judge, "run", before, before).returncode != 0
+            )
+            tally["files with no verdict" if is_unjudged else "files that FAIL"] += 1
             reasons = [line for line in (done.stdout + done.stderr).splitlines() if "scenarios ran" not in line]
             print(f"seed {seed}, {chip}, {level}: {reasons[0][:200]}", flush=True)
     return tally
