@@ -119,8 +119,11 @@ std::vector<typename Problem::State> solveBackward(const Cfg& cfg, Problem& prob
   for (const Subroutines& callees : cfg.subroutines)
     for (const uint32_t entry : callees.entries) calledAt.emplace(entry, &callees);
 
-  while (!work.empty()) {
-    const uint32_t index = work.extract(work.begin()).value();
+  // The walk goes round and round, or each call site would send all later ones through their subroutine
+  // again.
+  for (uint32_t index = kNone; !work.empty();) {
+    const auto next = work.lower_bound(index);
+    index = work.extract(next == work.end() ? work.begin() : next).value();
     typename Problem::State state = atEnd[index];
     problem.run(index, state);
     const auto reach = [&](const std::vector<uint32_t>& blocks) {

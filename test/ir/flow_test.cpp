@@ -1,4 +1,6 @@
 // Dominators, loops and liveness.
+#include <random>
+
 #include "analysis/flow/liveness.h"
 #include "analysis/flow/loop_nest.h"
 #include "test/parsers/support.h"
@@ -34,6 +36,40 @@ s_endpgm
   CHECK(loops.parentOf(2) == 1);
   CHECK(loops.loopOf(3) == 1);
   CHECK(loops.loopOf(6) == kNone);
+}
+
+TEST_CASE("a block dominates those that no path reaches without it") {
+  constexpr uint32_t kBlocks = 40;
+  for (uint32_t seed = 0; seed < 100; ++seed) {
+    std::mt19937 random(seed);
+    Cfg cfg;
+    cfg.blocks.resize(kBlocks);
+    cfg.blocks.front().entry = EntryKind::Kernel;
+    const auto link = [&cfg](uint32_t from, uint32_t to) {
+      cfg.blocks[from].successors.push_back(to);
+      cfg.blocks[to].predecessors.push_back(from);
+    };
+    for (uint32_t block = 1; block < kBlocks; ++block) {
+      link(block - 1 - (block > 1 && random() % 4 == 0 ? 1 : 0), block);
+      if (random() % 40 < seed % 20) link(block, static_cast<uint32_t>(random() % kBlocks));
+    }
+    const Dominators dominators(cfg);
+    int wrong = 0;
+    for (uint32_t avoided = 0; avoided < kBlocks; ++avoided) {
+      std::vector<bool> reached(kBlocks);
+      for (std::vector<uint32_t> work{0}; !work.empty();) {
+        const uint32_t block = work.back();
+        work.pop_back();
+        if (block == avoided || reached[block]) continue;
+        reached[block] = true;
+        work.insert(work.end(), cfg.blocks[block].successors.begin(), cfg.blocks[block].successors.end());
+      }
+      for (uint32_t block = 0; block < kBlocks; ++block)
+        wrong += dominators.dominates(avoided, block) == reached[block] ? 1 : 0;
+    }
+    INFO("seed " << seed);
+    CHECK(wrong == 0);
+  }
 }
 
 TEST_CASE("a write ends a life only where no reader sees the other lanes") {

@@ -2,6 +2,7 @@
 #include "analysis/flow/dominators.h"
 
 #include <algorithm>
+#include <numeric>
 #include <ranges>
 #include <utility>
 
@@ -50,10 +51,21 @@ Dominators::Dominators(const Cfg& cfg)
   order_ = reversePostorder(cfg, roots);
   std::vector<uint32_t> rank(cfg.blocks.size());
   for (uint32_t at = 0; at < order_.size(); ++at) rank[order_[at]] = at;
+  // A far ancestor of each block makes a climb logarithmic: their distances are those of skew binary numbers.
+  std::vector<uint32_t> far(cfg.blocks.size());
+  std::iota(far.begin(), far.end(), 0);
+  std::vector<uint32_t> depth(cfg.blocks.size());
+  const auto hang = [&](uint32_t block, uint32_t parent) {
+    immediate_[block] = parent;
+    depth[block] = parent == kNone ? 0 : depth[parent] + 1;
+    far[block] = parent == kNone ? block : parent;
+    if (parent != kNone && depth[parent] - depth[far[parent]] == depth[far[parent]] - depth[far[far[parent]]])
+      far[block] = far[far[parent]];
+  };
   const auto common = [&](uint32_t one, uint32_t other) {
     while (one != other && one != kNone && other != kNone) {
-      uint32_t& later = rank[one] > rank[other] ? one : other;
-      later = immediate_[later];
+      if (rank[one] < rank[other]) std::swap(one, other);
+      one = far[one] != one && rank[far[one]] >= rank[other] ? far[one] : immediate_[one];
     }
     return one == other ? one : kNone;
   };
@@ -66,7 +78,7 @@ Dominators::Dominators(const Cfg& cfg)
       for (const uint32_t before : cfg.blocks[block].predecessors)
         if (known[before] && before != block) found = found == block ? before : common(found, before);
       changed |= !known[block] || immediate_[block] != found;
-      immediate_[block] = found;
+      hang(block, found);
       known[block] = true;
     }
   }

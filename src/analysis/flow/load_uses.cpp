@@ -1,6 +1,7 @@
 #include "analysis/flow/load_uses.h"
 
 #include <array>
+#include <bit>
 
 #include "analysis/flow/exec_mask.h"
 #include "ir/dataflow.h"
@@ -15,13 +16,30 @@ struct LaterUses {
   static constexpr Reg kLds = reg::kCount;  // any store may supply any later load
   static constexpr Reg kScratch = reg::kCount + 1;
 
+  static constexpr size_t kWords = kScratch / sizeof(uint64_t) + 1;
+  using Words = std::array<uint64_t, kWords>;  // for steps that take in every register
+  using Bytes = std::array<uint8_t, sizeof(Words)>;
+
   /// The uses of the active lanes, and above them those of any lane.
-  std::array<uint8_t, reg::kCount + 2> of{};
+  Bytes of{};
 
   bool join(const LaterUses& other) {
-    const auto old = of;
-    for (size_t unit = 0; unit < of.size(); ++unit) of[unit] |= other.of[unit];
-    return of != old;
+    auto words = std::bit_cast<Words>(of);
+    const auto more = std::bit_cast<Words>(other.of);
+    uint64_t added = 0;
+    for (size_t word = 0; word < kWords; ++word) {
+      added |= more[word] & ~words[word];
+      words[word] |= more[word];
+    }
+    if (added != 0) of = std::bit_cast<Bytes>(words);
+    return added != 0;
+  }
+
+  void forgetWhichLanes() {
+    constexpr uint64_t kEachActive = UINT64_MAX / UINT8_MAX * kInActiveLanes;
+    auto words = std::bit_cast<Words>(of);
+    for (uint64_t& word : words) word = (word & ~kEachActive) | (word & kEachActive) << kAnyLaneShift;
+    of = std::bit_cast<Bytes>(words);
   }
 };
 
@@ -47,9 +65,7 @@ struct UseProblem {
   /// Ends the lives of the item's results, and returns their uses.
   [[nodiscard]] uint8_t takeResults(uint32_t position, State& later) const {
     const Instruction& item = program.items[position];
-    if (item.writes(kExec) && !onlyNarrowsExec(item))
-      for (uint8_t& uses : later.of)
-        uses = static_cast<uint8_t>((uses | uses << kAnyLaneShift) & ~kInActiveLanes);
+    if (item.writes(kExec) && !onlyNarrowsExec(item)) later.forgetWhichLanes();
     unsigned uses = item.writes(kExec) ? kDecides : 0;
     for (const Operand& operand : item.operands()) {
       const bool keepsLanes = operand.regs.isVector() && !execIsWhole[position] && !item.is(Trait::Matrix);
