@@ -107,6 +107,11 @@ TEST_CASE("a flag is followed through LDS") {
       "ds_read_b128 v[4:7], v1\n";
   CHECK(holds(Fact::OnlyData, staged, kMultiply, kStore));
   CHECK_FALSE(holds(Fact::OnlyData, staged, kMultiply, "v_cmpx_eq_u32 vcc, 0, v4\n", kStore));
+
+  // What LDS holds outlasts a change of `exec`.
+  const std::string readsAgain =
+      "s_or_b64 exec, exec, s[4:5]\nds_read_b32 v2, v1\nv_cmpx_eq_u32 vcc, 0, v2\n";
+  CHECK_FALSE(holds(Fact::OnlyData, staged, kMultiply, readsAgain, kStore));
 }
 
 }  // namespace

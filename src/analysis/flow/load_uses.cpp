@@ -12,6 +12,10 @@ namespace {
 constexpr unsigned kAnyLaneShift = 4;
 constexpr uint8_t kInActiveLanes = (1U << kAnyLaneShift) - 1;
 
+uint8_t inAllLanes(unsigned uses) {
+  return static_cast<uint8_t>((uses | uses >> kAnyLaneShift) & kInActiveLanes);
+}
+
 struct LaterUses {
   static constexpr Reg kLds = reg::kCount;  // any store may supply any later load
   static constexpr Reg kScratch = reg::kCount + 1;
@@ -74,7 +78,7 @@ struct UseProblem {
         if (!item.mode.skipsVectors) later.of[unit] &= keepsLanes ? ~kInActiveLanes : 0;
       }
     }
-    return (uses | uses >> kAnyLaneShift) & kInActiveLanes;
+    return inAllLanes(uses);
   }
 
   void stepBack(uint32_t position, State& later) const {
@@ -85,10 +89,10 @@ struct UseProblem {
     if (item.isAny({Load, Store})) {
       const bool isShared = item.isAny({Ds, Flat, LdsFill});
       uint8_t& held = later.of[isShared ? LaterUses::kLds : LaterUses::kScratch];
-      if (item.is(Store)) ofData |= item.isAny({Ds, Scratch}) ? held & kInActiveLanes : kIsStored;
+      if (item.is(Store)) ofData |= item.isAny({Ds, Scratch}) ? inAllLanes(held) : uint8_t{kIsStored};
       // An epilogue that goes through LDS does not make the tiles before it results.
       if (item.is(Load) && item.isAny({Ds, Flat, Scratch})) held |= isShared ? uses & ~kIsStored : uses;
-      found[position] = item.is(LdsFill) ? held & kInActiveLanes : uses;
+      found[position] = item.is(LdsFill) ? inAllLanes(held) : uses;
     }
     if (item.is(Matrix)) uses = kFeedsMatrix;
     if (item.isAny({Branch, Jump, Call, Setreg, SetVskip, Message, Export, SideEffect}) ||
