@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times rocm-asm-opt, validation included, and exits 1 if a target is missed. See docs/performance.md."""
+"""Times rocm-asm-opt, validation included, and exits 1 if a target is missed. See docs/figures.md."""
 
 import argparse
 import os

@@ -1,4 +1,4 @@
-// The `asm-opt:` comments. docs/annotations.md describes them.
+// The `asm-opt:` comments. docs/tuning.md describes them.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// What the parser refuses, so that no input takes more than seconds or gigabytes. docs/input.md lists them.
+// What the parser refuses, so that no input takes more than seconds or gigabytes. docs/limits.md lists them.
 #pragma once
 
 #include <cstddef>

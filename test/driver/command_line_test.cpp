@@ -299,7 +299,7 @@ TEST_CASE_METHOD(Kernels, "the HTML page works in a browser", "[browser]") {
 
 TEST_CASE_METHOD(Sandbox, "--explain knows the ids of the validator and of remarks") {
   const std::string listIds = R"sh(cd "$SOURCE"
-sed -n 's/^| `\([A-Za-z-]*\)` |.*/\1/p' docs/validator.md
+sed -n '/^## Validation/,/^## /s/^| `\([A-Za-z-]*\)` |.*/\1/p' docs/checking.md
 grep -rhoP '(reject(Pair)?\(|\.rule = |kRemark\w* = )"\K[A-Za-z-]+(?=")' src passes; echo slot-schedule)sh";
   const std::string ids = run(listIds, 0).out;
   CHECK_THAT(ids, hasText("same-values") && hasText("loop-left-alone") && hasText("lds-proof"));

@@ -1,4 +1,4 @@
-# The libFuzzer targets need clang. docs/input.md and docs/code-objects.md say how to run them.
+# The libFuzzer targets need clang. test/README.md says how to run them.
 option(ASMOPT_FUZZ "Build parser_fuzzer and object_fuzzer, with libFuzzer, ASan and UBSan" OFF)
 if(NOT ASMOPT_FUZZ)
   return()

@@ -50,7 +50,7 @@ struct Place {
   unsigned row;
 };
 
-/// The table of docs/exchange.md.
+/// The table of docs/input.md.
 Place placeAfter(unsigned wave, unsigned mi, Place before) {
   const unsigned r1 = before.reg / 2;
   const unsigned q1 = before.row / 2;

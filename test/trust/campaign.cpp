@@ -1,4 +1,4 @@
-// The long runs behind the figures in docs/validator.md. The tests run a slice of the same.
+// The long runs that test/README.md describes. The tests run a slice of the same.
 #include <fmt/core.h>
 
 #include <algorithm>

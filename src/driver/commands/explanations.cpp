@@ -5,7 +5,7 @@ namespace {
 
 constexpr std::string_view kFromValidator =
     "The validator, which compares a result or the input of --equivalent-to with its original. See "
-    "validator.md.";
+    "checking.md.";
 
 constexpr ExplainedId kExplainedIds[] = {
     {"same-graph", kFromValidator,
@@ -41,14 +41,14 @@ constexpr ExplainedId kExplainedIds[] = {
      "there too."},
     {"kept-padding", kFromValidator,
      "Waits and nops that an author meant, or that stand near code that is not understood, are still there."},
-    {"schedule", "--remarks. See passes.md.",
+    {"schedule", "--remarks. See tuning.md.",
      "A loop still stalls on this load. The remark names what holds the load back, and what would free it."},
-    {"loop-left-alone", "--remarks, at -O3. See loops.md.",
+    {"loop-left-alone", "--remarks, at -O3. See tuning.md.",
      "The loop passes did not rewrite this loop. The remark gives the reason."},
-    {"lds-proof", "--remarks. See addresses.md.",
+    {"lds-proof", "--remarks. See checking.md.",
      "LDS accesses keep their order because the shape of the workgroup is not known. --workgroup-size or "
      ".reqd_workgroup_size would let their addresses be compared."},
-    {"slot-schedule", "The slot scheduler. See slot-scheduler.md.",
+    {"slot-schedule", "The slot scheduler. See tuning.md.",
      "The slot scheduler moved nothing in this hot loop. The remark gives the reason."},
 };
 

@@ -139,7 +139,7 @@ std::string optionsPage() {
       "over a\n"
       "level. An output file is written only by a run that succeeds for its input, and may be the input "
       "itself.\n"
-      "The last column says whether a [config file](config.md) can set the option.\n",
+      "The last column says whether a [config file](tuning.md) can set the option.\n",
       kUsage, hanging("", kDescription, 0));
   for (const OptionGroup& group : optionGroups()) {
     text += fmt::format("\n## {}\n\n| Option | Meaning | Config |\n|---|---|---|\n", group.title);

@@ -1,7 +1,7 @@
 // The validator pairs every working instruction of the result with one of the original, and then shows
 // that each pair sees the same registers and the same memory. It trusts the parser, the graph builder, the
 // gap finder, `findFacts` and the evaluation of addresses, and nothing that a pass computes.
-// docs/validator.md says what that proves.
+// docs/checking.md says what that proves.
 #include "verify/validate/validator.h"
 
 #include "analysis/facts.h"
