@@ -8,12 +8,11 @@ option(ASMOPT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitiz
 include(CMakeDependentOption)
 # Precompiled headers defeat a compiler cache.
 cmake_dependent_option(ASMOPT_PCH "Precompile common headers" ON "NOT CMAKE_CXX_COMPILER_LAUNCHER" OFF)
-option(ASMOPT_BATCHES "Compile several sources as one: sooner from scratch, later after an edit" ON)
+option(ASMOPT_BATCHES "Compile the sources of a folder as one: sooner from scratch, later after an edit" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-include(cmake/Batches.cmake)
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 

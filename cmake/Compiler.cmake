@@ -13,6 +13,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict
                       "$<$<CONFIG:Release,RelWithDebInfo>:-Wno-array-bounds;-Wno-stringop-overread;-Wno-stringop-overflow>")
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND ASMOPT_BATCHES)
+  add_compile_options(-Wno-subobject-linkage)  # it takes the sources of a unity build for headers
+endif()
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   # clang 22 reports that libstdc++ 12's own stable_sort calls a deprecated function. g++ still warns about ours.
   add_compile_options(-Wno-deprecated-declarations)
@@ -38,4 +41,17 @@ function(asmopt_precompile target)
         ${PROJECT_SOURCE_DIR}/src/ir/source.h ${PROJECT_SOURCE_DIR}/src/analysis/hardware/hardware_state.h)
     endif()
   endif()
+endfunction()
+
+# A unity build by folder. Its sources share headers and templates, so this halves the time of a build.
+function(asmopt_batch target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${ASMOPT_BATCHES} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    cmake_path(GET folder PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${group})
+  endforeach()
 endfunction()

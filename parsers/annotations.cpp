@@ -6,7 +6,7 @@
 #include <array>
 #include <ranges>
 
-#include "isa/rules.h"
+#include "isa/rules/rules.h"
 
 namespace asmopt {
 namespace {

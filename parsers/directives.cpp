@@ -5,7 +5,7 @@
 #include <array>
 #include <bit>
 
-#include "isa/word_formats.h"
+#include "isa/encoding/word_formats.h"
 #include "parsers/item_builder.h"
 #include "parsers/kernels.h"
 #include "parsers/language/line_scanner.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "isa/opcodes.h"
+#include "isa/table/opcodes.h"
 #include "parsers/language/line_scanner.h"
 
 namespace asmopt {

@@ -11,7 +11,7 @@
 #include "ir/fillers.h"
 #include "ir/source.h"
 #include "ir/wave_modes.h"
-#include "isa/opcodes.h"
+#include "isa/table/opcodes.h"
 #include "passes/passes.h"
 
 namespace asmopt {

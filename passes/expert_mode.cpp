@@ -67,7 +67,7 @@ std::vector<bool> chooseKernels(const Program& program, const Cfg& cfg, PassCont
   return chosen;
 }
 
-bool run(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
+bool switchToExpertMode(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
   const Program& program = editor.program();
   if (program.items.empty()) return false;
   if (!program.target.has(Feature::ExpertMode))
@@ -119,6 +119,6 @@ bool run(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
 const Pass kExpertModePass{
     .name = "expert-mode",
     .summary = "Switch kernels into expert scheduling mode, and add the waits that it needs",
-    .run = run};
+    .run = switchToExpertMode};
 
 }  // namespace asmopt

@@ -7,7 +7,7 @@
 #include "analysis/flow/lane_stores.h"
 #include "analysis/timing/loop_estimate.h"
 #include "ir/address_sums.h"
-#include "ir/fields.h"
+#include "ir/forms/fields.h"
 #include "isa/constants.h"
 #include "passes/passes.h"
 #include "rewrite/loops/loop_site.h"
@@ -162,7 +162,7 @@ std::vector<std::pair<Block, RegisterSet>> findBlocks(const Program& program, co
   return blocks;
 }
 
-bool run(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
+bool foldOffsets(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
   const Program& program = editor.program();
   const std::vector<std::pair<Block, RegisterSet>> blocks = findBlocks(program, analyse(program, context));
   if (blocks.empty()) return false;
@@ -198,7 +198,7 @@ bool run(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
 const Pass kFoldOffsetsPass{
     .name = "fold-offsets",
     .summary = "In loops, move a constant that is added to an address into the offset of its accesses",
-    .run = run,
+    .run = foldOffsets,
     .repeatsPipeline = true,
     .changesOperands = true};
 

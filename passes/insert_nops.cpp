@@ -13,7 +13,7 @@ constexpr std::array kNopOptions{PassOption{"coexecution", 1, 0, 1,
                                             "VALU instructions run beside WMMAs and need slots "
                                             "after them; false only if the hardware has it turned off"}};
 
-bool run(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
+bool runInsertNops(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
   return insertNops(editor, context);
 }
 
@@ -22,7 +22,7 @@ bool run(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
 const Pass kInsertNopsPass{.name = "insert-nops",
                            .summary = "Insert the missing wait states and VALU slots, across the whole graph",
                            .options = kNopOptions,
-                           .run = run,
+                           .run = runInsertNops,
                            .configure = [](const PassOptions& options, Policy& policy) {
                              policy.coexecution = options.at("coexecution") != 0;
                            }};

@@ -16,7 +16,7 @@ constexpr std::array kWaitOptions{
                "in expert mode, leave out the va_vdst wait for a plain VALU this many WMMAs back; 0 is off. "
                "RISK: no source guarantees any distance, and a short one corrupts results silently"}};
 
-bool run(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
+bool runInsertWaits(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
   return insertWaitsByAddresses(editor, context);
 }
 
@@ -25,7 +25,7 @@ bool run(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
 const Pass kInsertWaitsPass{.name = "insert-waits",
                             .summary = "Insert the missing counter waits, across the whole graph",
                             .options = kWaitOptions,
-                            .run = run,
+                            .run = runInsertWaits,
                             .configure = [](const PassOptions& options, Policy& policy) {
                               policy.wmmaHidesVaVdst = static_cast<uint32_t>(options.at("wmma-distance"));
                             }};

@@ -44,7 +44,7 @@ std::vector<Proposal> propose(const Region& region) {
   return proposals;
 }
 
-bool run(Editor& editor, const PassOptions& options, PassContext& context) {
+bool relax(Editor& editor, const PassOptions& options, PassContext& context) {
   const std::string name = fmt::format("relax {}", options.at("straight-line"));
   return rewriteBlocks(editor, context,
                        {.name = name,
@@ -60,7 +60,7 @@ const Pass kRelaxPass{
     .name = "relax",
     .summary = "Drop, loosen, merge and sink waits and nops, keeping every promise about memory",
     .options = kOptions,
-    .run = run,
+    .run = relax,
     .repeatsPipeline = true,
     .configure = [](const PassOptions& options, Policy& policy) {
       policy.keptNops = options.at("drop-nops") == 0 ? KeptNops::Unexplained : KeptNops::None;

@@ -43,7 +43,7 @@ std::string describeQueues(const CounterState& state, Target target) {
   return text.empty() ? "nothing" : text;
 }
 
-bool run(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
+bool showQueues(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
   const Program& program = editor.program();
   const Cfg& cfg = cfgOf(program);
   const RuleSet rules(program, cfg, context.policy);
@@ -69,6 +69,6 @@ bool run(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
 
 const Pass kShowQueuesPass{.name = "show-queues",
                            .summary = "Note the operations in flight beside each line (with --annotate=all)",
-                           .run = run};
+                           .run = showQueues};
 
 }  // namespace asmopt

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "ir/layout.h"
-#include "isa/opcodes.h"
+#include "isa/table/opcodes.h"
 
 namespace asmopt {
 namespace {

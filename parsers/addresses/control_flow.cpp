@@ -5,8 +5,8 @@
 #include <set>
 
 #include "ir/layout.h"
-#include "isa/opcodes.h"
-#include "isa/word_formats.h"
+#include "isa/encoding/word_formats.h"
+#include "isa/table/opcodes.h"
 #include "parsers/addresses/code_references.h"
 #include "parsers/addresses/entry_points.h"
 #include "parsers/addresses/jump_flow.h"

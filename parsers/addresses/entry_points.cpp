@@ -1,7 +1,7 @@
 #include "parsers/addresses/entry_points.h"
 
 #include "ir/layout.h"
-#include "isa/opcodes.h"
+#include "isa/table/opcodes.h"
 
 namespace asmopt {
 namespace {

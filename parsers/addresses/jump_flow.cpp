@@ -5,7 +5,7 @@
 #include <bit>
 #include <set>
 
-#include "isa/opcodes.h"
+#include "isa/table/opcodes.h"
 #include "parsers/language/line_scanner.h"
 
 namespace asmopt {

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "ir/field_store.h"
+#include "ir/forms/field_store.h"
 #include "parsers/draft.h"
 
 namespace asmopt {

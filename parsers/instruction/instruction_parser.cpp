@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "ir/field_store.h"
+#include "ir/forms/field_store.h"
 #include "parsers/instruction/operand_reader.h"
 
 namespace asmopt {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "ir/spelling.h"
+#include "ir/forms/spelling.h"
 #include "parsers/instruction/operand_cursor.h"
 
 namespace asmopt {

@@ -21,7 +21,7 @@ std::string_view takeDirective(std::string_view& line) {
   return word;
 }
 
-bool opensConditional(std::string_view word) { return lex::isOneOf(word, {"if", "ifdef", "ifndef"}); }
+bool opensCppConditional(std::string_view word) { return lex::isOneOf(word, {"if", "ifdef", "ifndef"}); }
 
 /// The first of the `defined` lines whose name the code uses, or kNone.
 uint32_t findUsedDefinition(const Source& source, const std::map<std::string_view, uint32_t>& defined) {
@@ -47,7 +47,7 @@ void requireNoPreprocessing(std::string_view text, const std::string& fileName) 
     text.remove_prefix(line.text.size());
     std::string_view rest = line.text;
     const std::string_view word = takeDirective(rest);
-    const bool acts = opensConditional(word) ||
+    const bool acts = opensCppConditional(word) ||
                       lex::isOneOf(word, {"define", "include", "include_next", "import", "embed"});
     if (acts || lex::trimmed(line.text).ends_with('\\')) {
       throw InputError(
@@ -82,7 +82,7 @@ uint32_t findPreprocessorUse(const Source& source) {
     const std::string_view word = takeDirective(rest);
     if (word.empty()) continue;
     // `# if ...` and `# define ...` also start sentences, so each needs a second sign.
-    if (opensConditional(word)) conditional = std::min(conditional, index);
+    if (opensCppConditional(word)) conditional = std::min(conditional, index);
     if (word == "endif" && conditional != kNone) return conditional;
     if (word == "include" && (rest.starts_with('"') || rest.starts_with('<'))) return index;
     if (word == "define" && word.data()[-1] == '#' && !rest.empty() && lex::isNameChar(rest.front()))

@@ -11,7 +11,7 @@
 #include <unordered_map>
 
 #include "ir/lines.h"
-#include "isa/word_formats.h"
+#include "isa/encoding/word_formats.h"
 #include "parsers/language/line_scanner.h"
 #include "parsers/words/llvm_mc.h"
 

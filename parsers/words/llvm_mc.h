@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "isa/word_formats.h"
+#include "isa/encoding/word_formats.h"
 
 namespace asmopt {
 

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "isa/word_formats.h"
+#include "isa/encoding/word_formats.h"
 #include "parsers/words/llvm_mc.h"
 
 namespace asmopt {

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "analysis/hardware/gap_text.h"
-#include "isa/opcodes.h"
+#include "isa/table/opcodes.h"
 
 namespace asmopt {
 namespace {

@@ -1,7 +1,7 @@
 #include "ir/address_sums.h"
 
 #include "ir/editor.h"
-#include "ir/fields.h"
+#include "ir/forms/fields.h"
 #include "isa/constants.h"
 
 namespace asmopt {

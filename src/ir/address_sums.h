@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "ir/instruction.h"
-#include "isa/relatives.h"
+#include "isa/table/relatives.h"
 
 namespace asmopt {
 

@@ -8,10 +8,10 @@
 #include <stdexcept>
 #include <utility>
 
-#include "ir/constraints.h"
-#include "ir/field_store.h"
+#include "ir/forms/constraints.h"
+#include "ir/forms/field_store.h"
+#include "ir/forms/spelling.h"
 #include "ir/source.h"
-#include "ir/spelling.h"
 
 namespace asmopt {
 namespace {

@@ -1,6 +1,6 @@
 #include "ir/intent.h"
 
-#include "isa/rules.h"
+#include "isa/rules/rules.h"
 
 namespace asmopt {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/instruction_text.h"
+#include "ir/forms/instruction_text.h"
 #include "ir/lines.h"
 #include "ir/program.h"
 

@@ -1,6 +1,6 @@
 #include "ir/spill_slots.h"
 
-#include "ir/fields.h"
+#include "ir/forms/fields.h"
 
 namespace asmopt {
 

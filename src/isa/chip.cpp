@@ -9,7 +9,7 @@ using enum Counter;
 
 // Register files, LDS sizes and occupancy: LLVM 22's subtarget figures, which `llc` prints for each kernel.
 // LDS banks: the ISA guides. Hazard reach: the longest row of hazards.cpp, which a test checks.
-constexpr ChipInfo kGfx900{
+constexpr ChipInfo kGfx900Info{
     .name = "gfx900",
     .family = "gfx9",
     .generation = 9,
@@ -34,29 +34,29 @@ constexpr ChipInfo renamed(ChipInfo chip, std::string_view name) {
   return chip;
 }
 
-constexpr ChipInfo kGfx908 = [] {
-  ChipInfo chip = renamed(kGfx900, "gfx908");
+constexpr ChipInfo kGfx908Info = [] {
+  ChipInfo chip = renamed(kGfx900Info, "gfx908");
   chip.agprs = 256;
   return chip;
 }();
 
-constexpr ChipInfo kGfx90a = [] {
-  ChipInfo chip = renamed(kGfx908, "gfx90a");
+constexpr ChipInfo kGfx90aInfo = [] {
+  ChipInfo chip = renamed(kGfx908Info, "gfx90a");
   chip.wavesPerSimd = 8;
   chip.vgprs = {.named = 256, .perWave = 512, .perSimd = 512, .granule = 8};
   chip.features |= {Feature::UnifiedRegisterFile, Feature::PackedThreadIds};
   return chip;
 }();
 
-constexpr ChipInfo kGfx950 = [] {
-  ChipInfo chip = renamed(kGfx90a, "gfx950");
+constexpr ChipInfo kGfx950Info = [] {
+  ChipInfo chip = renamed(kGfx90aInfo, "gfx950");
   chip.ldsBytes = 160 * 1024;
   chip.ldsGranule = 1280;
   chip.ldsBanks = 64;
   return chip;
 }();
 
-constexpr ChipInfo kGfx1250{
+constexpr ChipInfo kGfx1250Info{
     .name = "gfx1250",
     .family = "gfx1250",
     .generation = 12,
@@ -81,8 +81,9 @@ constexpr ChipInfo kGfx1250{
 
 }  // namespace
 
-constinit const EnumArray<Chip, ChipInfo> kChips{
-    {kGfx900, renamed(kGfx900, "gfx906"), kGfx908, kGfx90a, renamed(kGfx90a, "gfx942"), kGfx950, kGfx1250}};
+constinit const EnumArray<Chip, ChipInfo> kChips{{kGfx900Info, renamed(kGfx900Info, "gfx906"), kGfx908Info,
+                                                  kGfx90aInfo, renamed(kGfx90aInfo, "gfx942"), kGfx950Info,
+                                                  kGfx1250Info}};
 
 std::optional<Target> parseTargetId(std::string_view id) {
   const auto nextPart = [&id] {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "isa/opcode_table.h"
+#include "isa/table/opcode_table.h"
 
 namespace asmopt {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "isa/name_patterns.h"
+#include "isa/table/name_patterns.h"
 
 namespace asmopt {
 

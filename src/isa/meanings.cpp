@@ -5,7 +5,7 @@
 #include <array>
 #include <string>
 
-#include "isa/name_patterns.h"
+#include "isa/table/name_patterns.h"
 
 namespace asmopt {
 namespace {

@@ -61,6 +61,8 @@ struct RegRange {
   auto operator<=>(const RegRange&) const = default;
 };
 
+constexpr RegRange kScc{reg::kScc, 1};
+
 /// The assembler's spelling, with physical VGPR numbers: `v[300:303]`, `vcc_lo`.
 std::string registerName(RegRange range);
 

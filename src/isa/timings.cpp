@@ -98,7 +98,7 @@ uint32_t cyclesClosedToValu(Chip chip, MatrixShape shape) {
 int matrixOpsPerLdsRead(Chip chip) { return chip == Chip::Gfx1250 ? 8 : 4; }
 
 std::span<const TimingField> timingFields() {
-  static constexpr auto kFields = std::to_array<TimingField>({
+  static constexpr auto kTimingFields = std::to_array<TimingField>({
       {"issue", &Timings::issue, 1, "cycles to issue one instruction"},
       {"trans-issue", &Timings::transIssue, 1, "cycles to issue a transcendental"},
       {"coissue", &Timings::coissue, 1, "cycles to issue a VALU while a matrix instruction runs"},
@@ -138,7 +138,7 @@ std::span<const TimingField> timingFields() {
        "dwords per lane that can be on their way from memory, at most 64; 0: any number"},
       {"fetch-line", &Timings::fetchLine, 0, "bytes in a line of instruction fetch; 0: fetch never stalls"},
   });
-  return kFields;
+  return kTimingFields;
 }
 
 }  // namespace asmopt

@@ -7,7 +7,7 @@
 #include <bit>
 #include <unordered_map>
 
-#include "isa/object_format.h"
+#include "isa/encoding/object_format.h"
 #include "object/bytes.h"
 
 namespace asmopt::object {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "isa/word_formats.h"
+#include "isa/encoding/word_formats.h"
 #include "object/code_object.h"
 
 namespace asmopt::object {

@@ -8,7 +8,7 @@
 #include <bit>
 #include <optional>
 
-#include "isa/object_format.h"
+#include "isa/encoding/object_format.h"
 #include "object/bytes.h"
 #include "object/elf_file.h"
 #include "object/metadata_note.h"

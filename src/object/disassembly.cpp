@@ -9,7 +9,7 @@
 #include <cctype>
 
 #include "ir/source.h"
-#include "isa/object_format.h"
+#include "isa/encoding/object_format.h"
 #include "object/bytes.h"
 
 namespace asmopt::object {

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <array>
 
-#include "isa/object_format.h"
+#include "isa/encoding/object_format.h"
 #include "object/bytes.h"
 
 namespace asmopt::object {

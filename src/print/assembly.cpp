@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <set>
 
-#include "ir/fields.h"
+#include "ir/forms/fields.h"
 #include "ir/intent.h"
 #include "ir/lines.h"
 #include "ir/wave_modes.h"

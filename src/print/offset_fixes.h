@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "ir/instruction_text.h"
+#include "ir/forms/instruction_text.h"
 #include "print/placement.h"
 
 namespace asmopt {

@@ -6,7 +6,7 @@
 #include <cctype>
 
 #include "ir/editor.h"
-#include "ir/fields.h"
+#include "ir/forms/fields.h"
 #include "ir/source.h"
 
 namespace asmopt {

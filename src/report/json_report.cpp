@@ -7,7 +7,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "isa/rules.h"
+#include "isa/rules/rules.h"
 #include "report/diagnostics.h"
 #include "report/report.h"
 

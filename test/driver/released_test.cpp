@@ -4,7 +4,7 @@
 
 #include "driver/pipeline/plan.h"
 #include "driver/sandbox.h"
-#include "isa/rules.h"
+#include "isa/rules/rules.h"
 #include "support/catch.h"
 
 namespace asmopt {

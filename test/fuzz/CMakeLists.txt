@@ -24,5 +24,5 @@ asmopt_add_fuzzer(parser_fuzzer parsers/*.cpp src/ir/*.cpp src/isa/*.cpp src/sup
                   src/print/assembly.cpp src/print/offset_fixes.cpp src/print/placement.cpp
                   src/print/renamed_lines.cpp)
 asmopt_add_fuzzer(object_fuzzer src/object/*.cpp
-                  src/isa/chip.cpp src/isa/object_format.cpp src/isa/unused_bits.cpp src/isa/word_formats.cpp)
+                  src/isa/chip.cpp src/isa/encoding/object_format.cpp src/isa/encoding/unused_bits.cpp src/isa/encoding/word_formats.cpp)
 target_link_libraries(object_fuzzer PRIVATE nlohmann_json::nlohmann_json PkgConfig::objects)

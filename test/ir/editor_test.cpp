@@ -2,8 +2,8 @@
 #include "ir/editor.h"
 
 #include "ir/cfg.h"
-#include "ir/fields.h"
-#include "ir/instruction_text.h"
+#include "ir/forms/fields.h"
+#include "ir/forms/instruction_text.h"
 #include "test/parsers/support.h"
 
 namespace asmopt::test {

@@ -3,7 +3,7 @@
 #include "ir/editor.h"
 
 #include <ranges>
-#include "ir/fields.h"
+#include "ir/forms/fields.h"
 #include "test/parsers/support.h"
 
 namespace asmopt::test {

@@ -2,12 +2,12 @@
 // cover what LLVM does not know: roles, traits, figures, corrections and messages.
 #include <fmt/format.h>
 
-#include "ir/constraints.h"
 #include "ir/editor.h"
-#include "ir/field_store.h"
-#include "ir/instruction_text.h"
-#include "isa/hazards.h"
-#include "isa/opcode_table.h"
+#include "ir/forms/constraints.h"
+#include "ir/forms/field_store.h"
+#include "ir/forms/instruction_text.h"
+#include "isa/rules/hazards.h"
+#include "isa/table/opcode_table.h"
 #include "support/catch.h"
 #include "support/plain_expressions.h"
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "isa/opcodes.h"
+#include "isa/table/opcodes.h"
 #include "passes/run_tool.h"
 #include "support/catch.h"
 #include "support/files.h"

@@ -9,12 +9,6 @@
 namespace asmopt::test {
 namespace {
 
-std::string repeated(std::string_view line, int count) {
-  std::string text;
-  for (; count > 0; --count) text += line;
-  return text;
-}
-
 std::string repaired(const std::string& text) {
   const JobResult result = runTool(text, {"--mcpu=gfx942", "-O1", "--annotate=none"});
   REQUIRE(result.status == ExitStatus::Done);

@@ -14,4 +14,10 @@ inline JobResult runTool(const std::string& text, std::vector<std::string> argum
   return runJob(Plan(parseCommandLine(arguments)), "test.s", text);
 }
 
+inline std::string repeated(std::string_view text, int times) {
+  std::string all;
+  for (; times > 0; --times) all += text;
+  return all;
+}
+
 }  // namespace asmopt::test

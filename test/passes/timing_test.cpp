@@ -14,12 +14,6 @@ const std::string kMfma = "v_mfma_f32_16x16x16_f16 a[0:3], v[8:9], v[12:13], a[0
 const std::string kWmma = "v_wmma_f32_16x16x32_f16 v[32:39], v[8:15], v[16:23], v[32:39]\n";
 const std::string kAdd = "v_add_f32 v1, v2, v3\n";
 
-std::string repeated(const std::string& text, int times) {
-  std::string all;
-  for (; times > 0; --times) all += text;
-  return all;
-}
-
 std::string kernelWith(const std::string& body, int vgprs = 512, int ldsBytes = 0) {
   return fmt::format(
       "k:\n.Lloop:\n{}s_cbranch_vccnz .Lloop\ns_endpgm\n.rodata\n.amdhsa_kernel k\n.amdhsa_next_free_vgpr "

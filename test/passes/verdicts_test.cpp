@@ -23,7 +23,7 @@ std::string verdict(const std::string& code, const std::string& chip = "gfx942",
   return text;
 }
 
-std::string repeated(std::string_view code, int times) {
+std::string withRept(std::string_view code, int times) {
   return fmt::format(".rept {}\n{}.endr\n", times, code);
 }
 
@@ -36,17 +36,17 @@ const std::string kLoad = "global_load_dword v4, v0, s[0:1]\n";
 const std::string kUse = "v_mov_b32 v5, v4\n";
 const std::string kWait = "s_waitcnt vmcnt(0)\n";
 const std::string kExpert = "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 0, 2), 2\n";
-const std::string kWmma = "v_wmma_f32_16x16x32_f16 v[32:39], v[8:15], v[16:23], v[32:39]\n";
+const std::string kWmmaLine = "v_wmma_f32_16x16x32_f16 v[32:39], v[8:15], v[16:23], v[32:39]\n";
 
 TEST_CASE("a wait that every path lacks is an error, however many branches come first") {
   const std::string idle = "s_add_u32 s2, s2, 1\ns_cbranch_scc1 1f\ns_mov_b32 s3, 0\n1:\n";
-  CHECK(verdict(kLoad + repeated(idle, 500) + kUse) == "error wait-vm");
+  CHECK(verdict(kLoad + withRept(idle, 500) + kUse) == "error wait-vm");
   const std::string tooLoose = "global_store_dword v0, v1, s[0:1]\ns_waitcnt vmcnt(9)\n";
   CHECK(verdict(kLoad + guarded(4, tooLoose) + guarded(5, tooLoose) + guarded(6, tooLoose) + kUse) ==
         "error wait-vm");
   CHECK(verdict(kLoad + guarded(4, "s_endpgm\n") + guarded(5, "s_endpgm\n") + guarded(6, kUse)) ==
         "error wait-vm");
-  CHECK(verdict(guarded(4, kLoad) + repeated(idle, 3) + kUse) == "error wait-vm");
+  CHECK(verdict(guarded(4, kLoad) + withRept(idle, 3) + kUse) == "error wait-vm");
   const std::string eitherArm = "s_cbranch_scc1 2f\n" + kLoad + "s_branch 3f\n2:\n" + kLoad + "3:\n";
   CHECK(verdict(eitherArm + guarded(4, "s_endpgm\n") + guarded(5, "s_endpgm\n") + kUse) == "error wait-vm");
 }
@@ -88,7 +88,7 @@ TEST_CASE("only the agreed part of a rule is an error") {
   CHECK(verdict("v_mov_b32_sdwa v4, v1 dst_sel:WORD_0\n" + kUse) == "warning dstsel-fwd");
   CHECK(verdict(kUse + "v_add_f32_dpp v1, v5, v2 row_shr:1\n") == "error dpp-vgpr");
   CHECK(verdict(kUse + "v_add_f32_dpp v1, v2, v5 row_shr:1\n") == "warning dpp-vgpr");
-  CHECK(verdict(repeated("buffer_load_short_d16_hi v4, v0, s[0:3], 0 offen\n", 1) +
+  CHECK(verdict(withRept("buffer_load_short_d16_hi v4, v0, s[0:3], 0 offen\n", 1) +
                 "buffer_load_short_d16 v6, v0, s[0:3], 0 offen\n")
             .empty());
 }
@@ -96,11 +96,11 @@ TEST_CASE("only the agreed part of a rule is an error") {
 TEST_CASE("in expert mode a gap is a warning where generators rely on the distance") {
   const std::string address = kExpert + "v_mov_b32 v0, 0\n";
   const std::string read = "ds_load_b32 v4, v0\n";
-  CHECK(verdict(address + repeated(kWmma, 12) + read, "gfx1250") == "error EX-VA-RAW");
-  CHECK(verdict(address + repeated(kWmma, 13) + read, "gfx1250") == "warning EX-VA-RAW");
-  CHECK(verdict(address + repeated("v_mov_b32 v1, 0\n", 15) + read, "gfx1250") == "warning EX-VA-RAW");
+  CHECK(verdict(address + withRept(kWmmaLine, 12) + read, "gfx1250") == "error EX-VA-RAW");
+  CHECK(verdict(address + withRept(kWmmaLine, 13) + read, "gfx1250") == "warning EX-VA-RAW");
+  CHECK(verdict(address + withRept("v_mov_b32 v1, 0\n", 15) + read, "gfx1250") == "warning EX-VA-RAW");
   CHECK(verdict(kExpert + kUse + read, "gfx1250") == "error GAP-VAWAR");
-  CHECK(verdict(kExpert + kUse + kWmma + read, "gfx1250", {"--rules=agreed"}) == "warning GAP-VAWAR");
+  CHECK(verdict(kExpert + kUse + kWmmaLine + read, "gfx1250", {"--rules=agreed"}) == "warning GAP-VAWAR");
   CHECK(verdict(kExpert + "global_load_async_to_lds_b32 v1, v2, s[0:1]\nv_mov_b32 v2, 0\n", "gfx1250") ==
         "error GAP-DMA");
 }

@@ -6,9 +6,9 @@
 #include <array>
 
 #include "ir/editor.h"
-#include "ir/instruction_text.h"
-#include "isa/opcodes.h"
-#include "isa/relatives.h"
+#include "ir/forms/instruction_text.h"
+#include "isa/table/opcodes.h"
+#include "isa/table/relatives.h"
 #include "parsers/parser.h"
 #include "trust/listing.h"
 
@@ -16,8 +16,8 @@ namespace asmopt::trust {
 namespace {
 
 constexpr Traits kAccesses{Trait::Load, Trait::Store};
-constexpr Traits kAlu{Trait::Valu, Trait::Salu};
-constexpr Traits kAnyWork = kAccesses | kAlu;
+constexpr Traits kAluTraits{Trait::Valu, Trait::Salu};
+constexpr Traits kAnyWork = kAccesses | kAluTraits;
 constexpr int kSwapsInReordering = 3;
 constexpr std::string_view kVgprCount = ".amdhsa_next_free_vgpr";
 
@@ -117,7 +117,7 @@ bool Mutator::fits(Mutation mutation, size_t position) const {
       return following &&
              program_.items[*following].find(Role::MatrixA)->regs != item.find(Role::MatrixA)->regs;
     }
-    default: return plainPair && !dependent(item, next) && (item.isAny(kAlu) || next.isAny(kAlu));
+    default: return plainPair && !dependent(item, next) && (item.isAny(kAluTraits) || next.isAny(kAluTraits));
   }
 }
 

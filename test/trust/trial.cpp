@@ -56,12 +56,12 @@ std::span<const Setup> loopSetups() {
                                fmt::format(fmt::runtime(around), passes + "(budget=1,margin=5)")},
                  .executor = Executor::ByLanes};
   };
-  static const std::string kAll =
+  static const std::string kAllPasses =
       "remove-dead-code,remove-copies,restore-spills,hoist-invariants,split-packed,pair-dual-issue,reassign-"
       "registers,unroll-loops,pipeline-loops";
   static const std::vector<Setup> kSetups = {
-      setup("loops", kAll),
-      setup("scheduled loops", kAll, "fold-offsets,schedule(effort=1),relax,{},reuse-hints"),
+      setup("loops", kAllPasses),
+      setup("scheduled loops", kAllPasses, "fold-offsets,schedule(effort=1),relax,{},reuse-hints"),
       setup("dead code", "remove-dead-code"),
       setup("copies", "remove-copies"),
       setup("spills", "restore-spills"),

@@ -13,11 +13,11 @@
 #include <random>
 #include <set>
 
-#include "ir/constraints.h"
-#include "ir/field_store.h"
-#include "ir/instruction_text.h"
-#include "isa/name_patterns.h"
-#include "isa/opcode_table.h"
+#include "ir/forms/constraints.h"
+#include "ir/forms/field_store.h"
+#include "ir/forms/instruction_text.h"
+#include "isa/table/name_patterns.h"
+#include "isa/table/opcode_table.h"
 #include "samples.h"
 #include "support/plain_expressions.h"
 

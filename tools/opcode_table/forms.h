@@ -1,4 +1,4 @@
-// Describes a sample in the notation of the instruction table, which src/isa/opcode_table.h explains.
+// Describes a sample in the notation of the instruction table, which src/isa/table/opcode_table.h explains.
 #pragma once
 
 #include <set>

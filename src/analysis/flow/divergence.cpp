@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "analysis/flow/computation.h"
 #include "analysis/flow/dominators.h"
 #include "analysis/flow/exec_mask.h"
 #include "analysis/flow/written_registers.h"
+#include "analysis/memory/addresses/computation.h"
 #include "ir/dataflow.h"
 #include "isa/hwreg.h"
 #include "isa/kernel_start.h"

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "ir/dataflow.h"
-#include "ir/fields.h"
+#include "ir/forms/fields.h"
 
 namespace asmopt {
 namespace {

@@ -8,7 +8,6 @@ namespace asmopt {
 namespace {
 
 constexpr size_t kMostTests = 32;  // two fact bits each
-constexpr RegRange kScc{reg::kScc, 1};
 
 bool overwritesInput(const Instruction& item, const Instruction& test) {
   return std::ranges::any_of(test.operands(),

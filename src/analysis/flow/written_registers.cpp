@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/flow/workgroup.h"
+#include "analysis/memory/addresses/workgroup.h"
 #include "ir/dataflow.h"
 
 namespace asmopt {

@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "ir/source.h"
-#include "isa/opcodes.h"
+#include "isa/table/opcodes.h"
 
 namespace asmopt {
 namespace {

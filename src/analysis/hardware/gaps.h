@@ -8,7 +8,7 @@
 
 #include "analysis/hardware/policy.h"
 #include "ir/cfg.h"
-#include "isa/rules.h"
+#include "isa/rules/rules.h"
 
 namespace asmopt {
 

@@ -5,7 +5,7 @@
 
 #include "analysis/hardware/keep_if.h"
 #include "isa/hwreg.h"
-#include "isa/opcodes.h"
+#include "isa/table/opcodes.h"
 
 namespace asmopt {
 namespace {

@@ -13,7 +13,7 @@
 #include "analysis/hardware/gaps.h"
 #include "analysis/hardware/policy.h"
 #include "ir/cfg.h"
-#include "isa/hazards.h"
+#include "isa/rules/hazards.h"
 
 namespace asmopt {
 

@@ -8,8 +8,6 @@
 namespace asmopt {
 namespace {
 
-constexpr RegRange kScc{reg::kScc, 1};
-
 bool isOpaque(const Instruction& item) { return item.kind == ItemKind::Opaque; }
 
 bool mayReadScc(const Instruction& item) {

@@ -9,7 +9,6 @@
 namespace asmopt {
 namespace {
 
-constexpr RegRange kScc{reg::kScc, 1};
 constexpr uint32_t kAddressSteps = 3;  // instructions after s_getpc that may still be building the address
 
 const Instruction& regionEnd() {

@@ -7,8 +7,6 @@
 namespace asmopt {
 namespace {
 
-using enum Touch;
-
 /// The accesses whose order against one of `touches` can be observed.
 Touches conflictsOf(Touches touches) {
   Touches conflicts;
@@ -55,11 +53,11 @@ struct FlagProblem {
       Touches data = touchesOf(item);
       if (data.empty()) continue;
       // It may acquire what another workgroup or the host wrote, and pass that on.
-      if (item.is(Trait::Coherent) && data.has(GlobalRead)) data.add(GlobalWrite);
+      if (item.is(Trait::Coherent) && data.has(Touch::GlobalRead)) data.add(Touch::GlobalWrite);
       Touches flags = flagTouchesOf(item);
       // A wave may poll for a fill, and a tensor load can be set to arrive at a barrier in LDS (CDNA5 10.11).
       if (item.is(Trait::LdsFill)) {
-        flags.add(LdsWrite);
+        flags.add(Touch::LdsWrite);
         past.data |= data;
       }
       (past.flags & kReads).forEach([&](Touch flag) { use.data[flag] |= data; });
@@ -86,8 +84,8 @@ Handshakes handshakesOf(const FlagUse& use) {
 
 Touches touchesOf(const Instruction& op) {
   if (!op.isAny({Trait::Load, Trait::Store})) return {};
-  if (op.is(Trait::LdsFill)) return {GlobalRead, LdsWrite};
-  if (op.is(Trait::LdsDrain)) return {LdsRead, GlobalWrite};
+  if (op.is(Trait::LdsFill)) return {Touch::GlobalRead, Touch::LdsWrite};
+  if (op.is(Trait::LdsDrain)) return {Touch::LdsRead, Touch::GlobalWrite};
   if (op.is(Trait::Scratch)) return {};
   const Touches spaces = op.is(Trait::Flat) ? kTouchesLds | kTouchesGlobal
                          : op.is(Trait::Ds) ? kTouchesLds

@@ -5,7 +5,7 @@
 #include <deque>
 #include <vector>
 
-#include "analysis/flow/unrolling.h"
+#include "analysis/memory/addresses/unrolling.h"
 #include "analysis/memory/lds_footprint.h"
 
 namespace asmopt {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/flow/demand.h"
-#include "ir/fields.h"
+#include "analysis/memory/addresses/demand.h"
+#include "ir/forms/fields.h"
 
 namespace asmopt {
 namespace {

@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "analysis/flow/evaluator.h"
+#include "analysis/memory/addresses/evaluator.h"
 #include "isa/lds_layout.h"
 
 namespace asmopt {

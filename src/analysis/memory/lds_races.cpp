@@ -6,7 +6,7 @@
 
 #include "analysis/hardware/queue_model.h"
 #include "analysis/memory/synchronization.h"
-#include "ir/fields.h"
+#include "ir/forms/fields.h"
 #include "ir/intent.h"
 
 namespace asmopt {

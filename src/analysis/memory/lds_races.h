@@ -12,7 +12,7 @@
 
 #include "analysis/hardware/policy.h"
 #include "analysis/memory/kernel_trace.h"
-#include "isa/rules.h"
+#include "isa/rules/rules.h"
 
 namespace asmopt {
 

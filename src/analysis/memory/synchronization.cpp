@@ -8,7 +8,7 @@
 #include "analysis/hardware/queues.h"
 #include "analysis/memory/handshakes.h"
 #include "ir/dataflow.h"
-#include "ir/fields.h"
+#include "ir/forms/fields.h"
 
 namespace asmopt {
 namespace {

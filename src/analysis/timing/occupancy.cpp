@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <optional>
 
-#include "analysis/flow/workgroup.h"
+#include "analysis/memory/addresses/workgroup.h"
 
 namespace asmopt {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "analysis/memory/synchronization.h"
 #include "analysis/timing/occupancy.h"
+#include "ir/forms/fields.h"
 
 namespace asmopt {
 namespace {

@@ -10,7 +10,7 @@
 #include "driver/commands/explanations.h"
 #include "driver/options/words.h"
 #include "driver/pipeline/pipeline.h"
-#include "isa/rules.h"
+#include "isa/rules/rules.h"
 #include "parsers/language/line_scanner.h"
 #include "report/report.h"
 

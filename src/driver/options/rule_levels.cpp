@@ -5,7 +5,7 @@
 #include <fnmatch.h>
 
 #include "driver/options/words.h"
-#include "isa/rules.h"
+#include "isa/rules/rules.h"
 #include "support/location.h"
 
 namespace asmopt {

@@ -14,7 +14,7 @@
 namespace asmopt {
 namespace {
 
-using Json = nlohmann::json;
+using nlohmann::json;
 
 constexpr int kBaselineVersion = 1;
 
@@ -65,7 +65,7 @@ Baseline::Baseline(std::string path, bool mayBeMissing) : path_(std::move(path))
     if (mayBeMissing) return;
     throw InputError(fmt::format("there is no baseline '{}'; --check --update-baseline creates it", path_));
   }
-  readVersioned<Json>(path_, kBaselineVersion, [&](const Json& json) {
+  readVersioned<json>(path_, kBaselineVersion, [&](const json& json) {
     for (const auto& [file, findings] : membersOf(json.at("files"), "files")) {
       Entries& entries = files_[file];
       for (const auto& [fingerprint, entry] : membersOf(findings, file)) {
@@ -113,13 +113,13 @@ void Baseline::save() const {
   const FolderLock lock(path_);
   Baseline latest(path_, true);
   for (const std::string& name : recorded_) latest.files_[name] = files_.at(name);
-  Json files = Json::object();
+  json files = json::object();
   for (const auto& [file, entries] : latest.files_) {
-    Json& findings = files[file] = Json::object();
+    json& findings = files[file] = json::object();
     for (const auto& [fingerprint, entry] : entries)
       findings[fingerprint] = {{"rule", entry.rule}, {"kernel", entry.kernel}, {"count", entry.places}};
   }
-  writeWholeFile(path_, Json{{"version", kBaselineVersion}, {"files", files}}.dump(2) + "\n");
+  writeWholeFile(path_, json{{"version", kBaselineVersion}, {"files", files}}.dump(2) + "\n");
 }
 
 }  // namespace asmopt

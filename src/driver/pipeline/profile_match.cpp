@@ -10,7 +10,7 @@
 #include "driver/pipeline/profile_file.h"
 #include "ir/cfg.h"
 #include "ir/layout.h"
-#include "isa/opcodes.h"
+#include "isa/table/opcodes.h"
 
 namespace asmopt {
 namespace {

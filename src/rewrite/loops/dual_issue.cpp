@@ -1,8 +1,8 @@
 #include "rewrite/loops/dual_issue.h"
 
-#include "ir/spelling.h"
+#include "ir/forms/spelling.h"
 #include "isa/constants.h"
-#include "isa/relatives.h"
+#include "isa/table/relatives.h"
 #include "rewrite/loops/parts.h"
 
 namespace asmopt::loops {

@@ -4,8 +4,8 @@
 #include <numeric>
 #include <queue>
 
-#include "isa/opcode_table.h"
-#include "isa/relatives.h"
+#include "isa/table/opcode_table.h"
+#include "isa/table/relatives.h"
 
 namespace asmopt::loops {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "analysis/flow/exec_mask.h"
 #include "analysis/flow/lane_stores.h"
-#include "ir/constraints.h"
+#include "ir/forms/constraints.h"
 #include "rewrite/loops/groups.h"
 #include "rewrite/loops/memory_order.h"
 #include "rewrite/loops/parts.h"

@@ -3,9 +3,9 @@
 #include "analysis/flow/exec_mask.h"
 #include "analysis/flow/lane_stores.h"
 #include "analysis/memory/dependence_graph.h"
-#include "ir/fields.h"
+#include "ir/forms/fields.h"
 #include "ir/spill_slots.h"
-#include "isa/relatives.h"
+#include "isa/table/relatives.h"
 #include "rewrite/loops/parts.h"
 
 namespace asmopt::loops {

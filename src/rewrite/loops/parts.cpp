@@ -1,9 +1,9 @@
 #include "rewrite/loops/parts.h"
 
+#include "ir/forms/spelling.h"
 #include "ir/source.h"
-#include "ir/spelling.h"
 #include "ir/spill_slots.h"
-#include "isa/relatives.h"
+#include "isa/table/relatives.h"
 
 namespace asmopt::loops {
 namespace {

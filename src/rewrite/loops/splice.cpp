@@ -7,10 +7,10 @@
 #include <set>
 
 #include "analysis/hardware/queues.h"
-#include "ir/fields.h"
 #include "ir/fillers.h"
+#include "ir/forms/fields.h"
 #include "ir/wave_modes.h"
-#include "isa/relatives.h"
+#include "isa/table/relatives.h"
 
 namespace asmopt::loops {
 namespace {

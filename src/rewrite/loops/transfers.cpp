@@ -1,7 +1,7 @@
 #include "rewrite/loops/transfers.h"
 
-#include "ir/spelling.h"
-#include "isa/relatives.h"
+#include "ir/forms/spelling.h"
+#include "isa/table/relatives.h"
 
 namespace asmopt::loops {
 namespace {

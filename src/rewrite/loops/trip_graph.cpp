@@ -4,8 +4,8 @@
 
 #include "analysis/hardware/hazard_state.h"
 #include "analysis/hardware/queue_model.h"
-#include "isa/opcode_table.h"
-#include "isa/relatives.h"
+#include "isa/table/opcode_table.h"
+#include "isa/table/relatives.h"
 #include "rewrite/loops/groups.h"
 #include "rewrite/loops/memory_order.h"
 

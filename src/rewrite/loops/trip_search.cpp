@@ -3,7 +3,6 @@
 namespace asmopt::loops {
 namespace {
 
-constexpr int kTop = Tactic::kTop;
 constexpr size_t kKept = 4;
 constexpr int kDrawn = 24;
 
@@ -55,7 +54,7 @@ Tactic TripSearch::drawn() {
   tactic.deadlines.spacing = {{0, 0, 0, 8, 8, 8, 0}};
   if (tried_ == 0) return tactic;
   for (int* level : levelsOf(tactic, graph_))
-    if (random_.below(2) == 0) *level = std::clamp(*level + random_.between(-8, 8), 0, kTop);
+    if (random_.below(2) == 0) *level = std::clamp(*level + random_.between(-8, 8), 0, Tactic::kTop);
   return tactic;
 }
 
@@ -63,8 +62,8 @@ Tactic TripSearch::varied(Tactic tactic) {
   const std::vector<int*> levels = levelsOf(tactic, graph_);
   for (int changes = random_.between(1, 4); changes > 0; --changes) {
     int& level = *levels[random_.below(static_cast<uint32_t>(levels.size()))];
-    level = random_.below(2) == 0 ? random_.between(0, kTop)
-                                  : std::clamp(level + random_.between(-3, 3), 0, kTop);
+    level = random_.below(2) == 0 ? random_.between(0, Tactic::kTop)
+                                  : std::clamp(level + random_.between(-3, 3), 0, Tactic::kTop);
   }
   return tactic;
 }

@@ -19,7 +19,7 @@
 namespace asmopt {
 namespace {
 
-constexpr size_t kMostPlaces = 16;  // listed for one cause
+constexpr size_t kMostListedPlaces = 16;  // listed for one cause
 constexpr size_t kPathStepsPerItem = 16;
 
 class Checker {
@@ -117,7 +117,7 @@ class Checker {
     const auto known = findingOfCause_.find({gap.producer, gap.remedy, gap.counter, isAnError});
     if (gap.producer != nullptr && known != findingOfCause_.end()) {
       std::vector<RelatedPlace>& also = findings_[known->second].also;
-      if (detail_ == Detail::Full && also.size() < kMostPlaces)
+      if (detail_ == Detail::Full && also.size() < kMostListedPlaces)
         also.push_back({placeOf(program_, *gap.consumer), describeGap(program_, gap)});
       return;
     }
@@ -197,7 +197,7 @@ class Checker {
       count += skipped.instructions;
       finding.message =
           fmt::format("{} instruction{} not analysed: {}", count, count == 1 ? "" : "s", skipped.reason);
-      if (!fresh && finding.also.size() < kMostPlaces)
+      if (!fresh && finding.also.size() < kMostListedPlaces)
         finding.also.push_back({locate(program_, skipped.statement), "not analysed either"});
     }
   }

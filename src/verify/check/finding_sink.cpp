@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "ir/intent.h"
-#include "isa/opcodes.h"
-#include "isa/rules.h"
+#include "isa/rules/rules.h"
+#include "isa/table/opcodes.h"
 
 namespace asmopt {
 

@@ -6,7 +6,7 @@
 #include "analysis/flow/exec_mask.h"
 #include "analysis/hardware/gap_text.h"
 #include "ir/dataflow.h"
-#include "ir/fields.h"
+#include "ir/forms/fields.h"
 #include "verify/check/value_checks.h"
 
 namespace asmopt {

@@ -8,7 +8,7 @@
 
 #include "analysis/flow/written_registers.h"
 #include "ir/editor.h"
-#include "ir/fields.h"
+#include "ir/forms/fields.h"
 #include "ir/source.h"
 #include "isa/meanings.h"
 #include "verify/check/value_checks.h"

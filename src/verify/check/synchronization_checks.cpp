@@ -7,7 +7,7 @@
 #include "analysis/hardware/gap_text.h"
 #include "analysis/hardware/queues.h"
 #include "ir/dataflow.h"
-#include "ir/fields.h"
+#include "ir/forms/fields.h"
 #include "verify/check/value_checks.h"
 
 namespace asmopt {

@@ -8,8 +8,8 @@ namespace {
 using enum Access;
 
 constexpr Accesses kGlobalLoads{PlainLoad, CoherentLoad, GlobalSource};
-constexpr Accesses kShared = kLdsSide | kGlobalLoads | Accesses{GlobalWrite};
-constexpr Accesses kAnything = kShared | kFlagReads | kFlagWrites | Accesses{Barrier};
+constexpr Accesses kSharedMemory = kLdsSide | kGlobalLoads | Accesses{GlobalWrite};
+constexpr Accesses kAnything = kSharedMemory | kFlagReads | kFlagWrites | Accesses{Barrier};
 
 Accesses conflictsOf(Accesses accesses) {
   Accesses conflicts;
@@ -75,7 +75,7 @@ struct Precedence {
     for (const Accesses space : {kLdsFlags, kGlobalFlags})
       if (present.hasAll(space)) facts.flags |= space;
     (facts.flags & kFlagWrites).forEach([&](Access flag) { facts.acquired |= conflictsOf(before[flag]); });
-    kShared.forEach([&](Access data) {
+    kSharedMemory.forEach([&](Access data) {
       if (before[data].hasAny(facts.flags & kFlagReads)) facts.released |= conflictsOf({data});
     });
   }
@@ -96,7 +96,7 @@ std::vector<KernelFacts> findKernelFacts(const Outline& outline) {
       if (accesses[index].empty()) continue;
       // A wave may poll for a fill, and a tensor load can be set to arrive at a barrier in LDS.
       if (outline.workItem(index).is(Trait::LdsFill)) kernel.add({LdsFlagWrite}, earlier | accesses[index]);
-      const bool isSeveral = accesses[index].has(Barrier) && accesses[index].hasAny(kShared);
+      const bool isSeveral = accesses[index].has(Barrier) && accesses[index].hasAny(kSharedMemory);
       kernel.add(accesses[index], isSeveral ? earlier | accesses[index] : earlier);
       earlier |= accesses[index];
     }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ir/intent.h"
-#include "isa/opcodes.h"
+#include "isa/table/opcodes.h"
 
 namespace asmopt::validator {
 namespace {

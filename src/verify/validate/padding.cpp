@@ -10,7 +10,7 @@
 namespace asmopt::validator {
 namespace {
 
-constexpr std::string_view kRule = "kept-padding";
+constexpr std::string_view kKeptPadding = "kept-padding";
 
 using Items = std::span<const Instruction>;
 
@@ -21,7 +21,7 @@ const Instruction* placeBefore(const Outline& after, uint32_t index) {
 }
 
 void rejectLoss(Pairing& pairing, uint32_t index, const Instruction& lost, std::string_view why) {
-  pairing.reject(kRule, placeBefore(pairing.after, index), &lost,
+  pairing.reject(kKeptPadding, placeBefore(pairing.after, index), &lost,
                  fmt::format("{} is gone or has changed; {}", quoted(pairing.before, lost), why));
 }
 
@@ -135,7 +135,7 @@ void checkPinnedSpan(Pairing& pairing, uint32_t index) {
   const auto old = instructionsOf(pairing.before.paddingBefore(index));
   const auto now = instructionsOf(pairing.after.paddingBefore(index));
   if (now.size() > old.size() && std::ranges::all_of(old, &isPinned))
-    pairing.reject(kRule, now.back(), &pairing.before.workItem(index),
+    pairing.reject(kKeptPadding, now.back(), &pairing.before.workItem(index),
                    "padding has come into code that is to be left alone");
 }
 

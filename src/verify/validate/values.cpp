@@ -15,7 +15,6 @@ namespace asmopt::validator {
 namespace {
 
 constexpr std::string_view kRule = "same-values";
-constexpr RegRange kScc{reg::kScc, 1};
 
 /// Code that is not seen here may read SCC.
 bool leadsOutOfSight(const Instruction& item) {

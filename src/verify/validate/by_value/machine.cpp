@@ -8,10 +8,10 @@
 #include "analysis/flow/exec_mask.h"
 #include "analysis/flow/lane_stores.h"
 #include "ir/editor.h"
-#include "ir/spelling.h"
+#include "ir/forms/spelling.h"
 #include "ir/spill_slots.h"
 #include "isa/constants.h"
-#include "isa/relatives.h"
+#include "isa/table/relatives.h"
 #include "verify/validate/concerns.h"
 
 namespace asmopt::validator {

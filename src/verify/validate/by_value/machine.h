@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "analysis/flow/liveness.h"
-#include "ir/fields.h"
+#include "ir/forms/fields.h"
 #include "verify/validate/by_value/terms.h"
 #include "verify/validate/outline.h"
 

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "ir/constraints.h"
+#include "ir/forms/constraints.h"
 #include "verify/validate/by_value/lockstep.h"
 
 namespace asmopt::validator {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "analysis/timing/occupancy.h"
-#include "ir/constraints.h"
+#include "ir/forms/constraints.h"
 #include "verify/validate/by_value/lockstep.h"
 
 namespace asmopt::validator {
