@@ -86,19 +86,21 @@ TEST_CASE_METHOD(Examples, "the CI script fails on a changed schedule until it i
   run(check + " --update; " + check, 0);
 }
 
-TEST_CASE("the manual's commands work as written") {
-  // A block marked `sh` is run; one marked `shell` installs or builds something, and is not.
+TEST_CASE_METHOD(Sandbox,
+                 "the manual's commands work, and print its samples (scripts/refresh rewrites them)") {
+  run("\"$SOURCE/scripts/samples.py\" --check --build \"$BUILD\"", 0);
+}
+
+TEST_CASE_METHOD(Sandbox, "a stale sample or a broken command in a page is noticed") {
+  const std::string samples = "\"$SOURCE/scripts/samples.py\" --build \"$BUILD\" page.md";
+  write("page.md", "```sh\nword=new\n```\n```console\n$ echo $word\nold\n```\n");
+  CHECK_THAT(run(samples + " --check", 1).out, hasText("-old\n+new\n"));
+  run(samples + "; " + samples + " --check", 0);
   for (const char* page :
-       {"README.md", "docs/build-integration.md", "docs/checking.md", "docs/config.md", "docs/reports.md",
-        "docs/tutorial.md", "docs/code-objects.md", "docs/hip-and-triton.md"}) {
-    INFO(page);
-    Examples box;
-    box.run(
-        std::string(
-            "mkdir build; ln -s \"$BUILD\"/rocm-asm-opt{,-launch} build/; ln -s \"$SOURCE/integrations\" .\n"
-            "awk '/^```$/ {on = 0} on; /^```sh$/ {on = 1}' \"$SOURCE/") +
-            page + "\" >commands\ntest -s commands; bash -ex commands",
-        0);
+       {"```sh\nfalse\n```\n", "```console\n$ rocm-asm-opt --no-such-option | cat\n```\n"}) {
+    write("page.md", page);
+    run(samples, 2);
+    CHECK(read("page.md") == page);
   }
 }
 
