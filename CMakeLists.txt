@@ -18,11 +18,13 @@ include(cmake/Dependencies.cmake)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
      src/isa/*.cpp src/ir/*.cpp src/analysis/*.cpp src/verify/*.cpp src/print/*.cpp src/report/*.cpp
-     src/rewrite/*.cpp src/object/*.cpp src/support/*.cpp
+     src/lift/*.cpp src/schedule/*.cpp src/regalloc/*.cpp src/emit/*.cpp src/optimize/*.cpp
+     src/object/*.cpp src/support/*.cpp
      parsers/*.cpp passes/*.cpp)
 add_library(asmopt STATIC ${library_sources})
 target_include_directories(asmopt PUBLIC src .)
-target_link_libraries(asmopt PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json PkgConfig::yaml PkgConfig::objects)
+target_link_libraries(asmopt PUBLIC fmt::fmt Threads::Threads
+                      PRIVATE nlohmann_json::nlohmann_json PkgConfig::yaml PkgConfig::objects)
 set_property(SOURCE src/report/json_report.cpp src/report/plain_text.cpp
              PROPERTY INCLUDE_DIRECTORIES ${UTFCPP_INCLUDE_DIR})
 set_property(SOURCE src/report/report.cpp PROPERTY COMPILE_DEFINITIONS ASMOPT_VERSION="${PROJECT_VERSION}")

@@ -132,9 +132,12 @@ class Expansion {
   uint8_t banks_;
 };
 
-bool expandExchanges(Editor& editor, const PassOptions& /*options*/, PassContext& /*context*/) {
+}  // namespace
+
+bool expandExchanges(Editor editor) {
   const Program& program = editor.program();
-  if (std::ranges::find(program.items, ItemKind::Exchange, &Instruction::kind) == program.items.end())
+  if (program.exchanges.empty() ||
+      std::ranges::find(program.items, ItemKind::Exchange, &Instruction::kind) == program.items.end())
     return false;
   std::vector<Instruction> items;
   items.reserve(program.items.size());
@@ -149,13 +152,11 @@ bool expandExchanges(Editor& editor, const PassOptions& /*options*/, PassContext
   return true;
 }
 
-}  // namespace
-
 const Pass kExchangePass{
     .name = "exchange",
     .summary = "Expand .exchange directives into lane swaps",
     .options = {},
-    .run = expandExchanges,
+    .run = [](const PassRun& run) { return expandExchanges(run.kernel.editor); },
 };
 
 }  // namespace asmopt

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <functional>
 
+#include "emit/repair/repair.h"
 #include "ir/cfg.h"
 #include "isa/hwreg.h"
 #include "passes/passes.h"
-#include "rewrite/repair.h"
 
 namespace asmopt {
 namespace {
@@ -44,7 +44,7 @@ bool leavesFunction(const Program& program, const Cfg& cfg, uint32_t index) {
 }
 
 /// By the first block of each kernel: whether it is switched.
-std::vector<bool> chooseKernels(const Program& program, const Cfg& cfg, PassContext& context) {
+std::vector<bool> chooseKernels(const Program& program, const Cfg& cfg, std::vector<Finding>& remarks) {
   std::vector<bool> chosen(cfg.blocks.size());
   for (uint32_t index = 0; index < cfg.blocks.size(); ++index) {
     const Block& block = cfg.blocks[index];
@@ -55,7 +55,7 @@ std::vector<bool> chooseKernels(const Program& program, const Cfg& cfg, PassCont
       const bool unguardable = item.kind == ItemKind::Opaque || (item.pinned && item.isInstruction()) ||
                                (item.endsBlock() && leavesFunction(program, cfg, index));
       if (unguardable && chosen[block.function] && item.statement != kNone) {
-        context.remarks.push_back(
+        remarks.push_back(
             {.severity = Severity::Remark,
              .rule = "EX-ON",
              .where = locate(program, item.statement),
@@ -67,14 +67,15 @@ std::vector<bool> chooseKernels(const Program& program, const Cfg& cfg, PassCont
   return chosen;
 }
 
-bool switchToExpertMode(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
+bool switchToExpertMode(const PassRun& run) {
+  Editor& editor = run.kernel.editor;
   const Program& program = editor.program();
   if (program.items.empty()) return false;
   if (!program.target.has(Feature::ExpertMode))
     throw InputError(fmt::format("expert mode exists only on {}, and the target is {}",
                                  supportedChips({Feature::ExpertMode}), chipName(program.target.chip)));
   const Cfg& cfg = cfgOf(program);
-  const std::vector<bool> chosen = chooseKernels(program, cfg, context);
+  const std::vector<bool> chosen = chooseKernels(program, cfg, run.remarks);
 
   std::vector<Instruction> out;
   bool switchedOn = false;
@@ -110,7 +111,7 @@ bool switchToExpertMode(Editor& editor, const PassOptions& /*options*/, PassCont
   }
   if (!changed) return false;
   editor.replaceItems(std::move(out));
-  insertWaits(editor, context);
+  insertWaits(run.kernel);
   return true;
 }
 

@@ -5,14 +5,12 @@
 
 #include "analysis/flow/exec_mask.h"
 #include "analysis/flow/lane_stores.h"
-#include "analysis/timing/loop_estimate.h"
+#include "emit/transaction.h"
 #include "ir/address_sums.h"
 #include "ir/forms/fields.h"
 #include "isa/constants.h"
+#include "lift/loop_site.h"
 #include "passes/passes.h"
-#include "rewrite/loops/loop_site.h"
-#include "rewrite/loops/parts.h"
-#include "rewrite/repair.h"
 
 namespace asmopt {
 namespace {
@@ -20,7 +18,7 @@ namespace {
 constexpr uint32_t kFarthestReader = 512;  // items; keeps the pass linear
 
 bool isFixed(const Program& program, const Instruction& item) {
-  return item.pinned || item.inlineAsm || loops::isInlineAssembly(program, item) || item.glued ||
+  return item.pinned || item.inlineAsm || isInlineAssembly(program, item) || item.glued ||
          item.banksInDoubt || program.allowedRules.contains(item.id);
 }
 
@@ -51,51 +49,41 @@ class Folder {
   explicit Folder(Editor& editor)
       : editor_(editor),
         program_(editor.program()),
-        isGone_(program_.items.size()),
-        execIsWhole_(findWholeExec(program_)),
+        execIsWhole_(wholeExecOf(program_)),
         laneStores_(findLaneStores(program_.items)) {}
 
-  /// `liveOut` is what is live at the block's end.
-  void foldIn(const Block& block, const RegisterSet& liveOut) {
-    for (uint32_t at = block.begin; at < block.end; ++at) {
-      const std::optional<ConstantSum> sum = constantSumOf(program_.items[at]);
-      if (!sum || isFixed(program_, program_.items[at]) ||
-          sum->result.first / kVgprsPerBank != sum->base.first / kVgprsPerBank)
-        continue;
-      const std::vector<uint32_t> readers = readersOf(*sum, at, block, liveOut);
-      for (const uint32_t reader : readers) absorb(reader, *sum, program_.items[at]);
-      isGone_[at] = !readers.empty();
+  /// `liveOut` is what is live at the block's end. Nothing if no addition can be folded.
+  std::optional<Replacement> foldIn(const Block& block, const RegisterSet& liveOut) {
+    begin_ = block.begin;
+    items_.assign(program_.items.begin() + block.begin, program_.items.begin() + block.end);
+    Replacement folded{block.begin, block.end};
+    for (uint32_t at = 0; at < items_.size(); ++at) {
+      const std::optional<ConstantSum> sum = constantSumOf(items_[at]);
+      const bool mayFold = sum && !isFixed(program_, items_[at]) &&
+                           sum->result.first / kVgprsPerBank == sum->base.first / kVgprsPerBank;
+      const std::vector<uint32_t> readers = mayFold ? readersOf(*sum, at, liveOut) : std::vector<uint32_t>();
+      for (const uint32_t reader : readers) absorb(items_[reader], *sum, items_[at]);
+      if (readers.empty()) folded.items.push_back(items_[at]);
     }
-  }
-
-  [[nodiscard]] bool hasChanged(uint32_t id) const { return changed_.contains(id); }
-
-  /// Returns whether any addition was folded.
-  bool dropAdditions() {
-    std::vector<Instruction> items;
-    for (size_t at = 0; at < isGone_.size(); ++at)
-      if (!isGone_[at]) items.push_back(program_.items[at]);
-    if (items.size() == isGone_.size()) return false;
-    editor_.replaceItems(std::move(items));
-    return true;
+    return folded.items.size() < items_.size() ? std::optional(std::move(folded)) : std::nullopt;
   }
 
  private:
   /// A transposing load also takes addresses from lanes in which the addition has not run.
   [[nodiscard]] bool seesIdleLanes(uint32_t position, const ConstantSum& sum) const {
-    return program_.items[position].is(Trait::CrossesLanes) &&
-           (!execIsWhole_[position] || holdsAnyOf(laneStores_, sum.result) ||
+    return items_[position].is(Trait::CrossesLanes) &&
+           (!execIsWhole_[begin_ + position] || holdsAnyOf(laneStores_, sum.result) ||
             holdsAnyOf(laneStores_, sum.base));
   }
 
   /// Empty unless all of them can absorb it.
-  [[nodiscard]] std::vector<uint32_t> readersOf(const ConstantSum& sum, uint32_t position, const Block& block,
+  [[nodiscard]] std::vector<uint32_t> readersOf(const ConstantSum& sum, uint32_t position,
                                                 const RegisterSet& liveOut) const {
     std::vector<uint32_t> readers;
     bool hasBase = true;
     bool hasSameLanes = true;
-    for (uint32_t at = position + 1; at < block.end; ++at) {
-      const Instruction& item = program_.items[at];
+    for (uint32_t at = position + 1; at < items_.size(); ++at) {
+      const Instruction& item = items_[at];
       if (at > position + kFarthestReader) return {};
       if (item.reads(sum.result)) {
         if (!hasBase || !hasSameLanes || isFixed(program_, item) || seesIdleLanes(at, sum) ||
@@ -115,82 +103,55 @@ class Folder {
     return liveOut[sum.result.first] || liveOut[sum.result.end() - 1] ? std::vector<uint32_t>() : readers;
   }
 
-  void absorb(uint32_t position, const ConstantSum& sum, const Instruction& addition) {
-    const Instruction& item = program_.items[position];
-    changed_.insert(item.id);
+  void absorb(Instruction& item, const ConstantSum& sum, const Instruction& addition) {
     bool fits = false;
     if (const std::optional<OffsetAccess> access = offsetAccessOf(item, program_.target.chip)) {
       const auto raise = [&](std::string_view name, int64_t bytes) {
-        return editor_.setModifier(position, name,
+        return editor_.setModifier(item, name,
                                    static_cast<uint32_t>((bytes + sum.constant) / access->range.stride));
       };
-      fits = editor_.setRegister(position, access->addressOperand, sum.base) &&
+      fits = editor_.setRegister(item, access->addressOperand, sum.base) &&
              (access->range.isPair ? raise("offset0", access->first) && raise("offset1", access->second)
                                    : raise("offset", access->first));
     } else if (const std::optional<ConstantSum> next = constantSumOf(item)) {
-      fits = editor_.setRegister(position, next->baseOperand, sum.base) &&
-             editor_.setConstant(position, next->constantOperand, next->constant + sum.constant);
+      fits = editor_.setRegister(item, next->baseOperand, sum.base) &&
+             editor_.setConstant(item, next->constantOperand, next->constant + sum.constant);
     }
     if (!fits) throw std::logic_error("an address does not take the constant that was meant for it");
-    editor_.setNote(position, fmt::format("adds the {} of line {}", sum.constant,
-                                          topLevelLine(program_, addition.statement)));
+    item.note = editor_.addNote(
+        fmt::format("adds the {} of line {}", sum.constant, topLevelLine(program_, addition.statement)));
   }
 
   Editor& editor_;
   const Program& program_;
-  std::vector<bool> isGone_;       // by position
-  std::vector<bool> execIsWhole_;  // likewise
+  const std::vector<bool>& execIsWhole_;
   RegisterSet laneStores_;
-  std::set<uint32_t> changed_;  // ids
+  uint32_t begin_ = 0;
+  std::vector<Instruction> items_;  // of the block
 };
 
-/// The blocks of loops that may change, each with what is live at its end.
-std::vector<std::pair<Block, RegisterSet>> findBlocks(const Program& program, const ProgramAnalysis& known) {
-  std::vector<std::pair<Block, RegisterSet>> blocks;
+bool foldOffsets(const PassRun& run) {
+  const Program& program = run.kernel.program;
+  const KernelAnalysis& known = analysisOf(run.kernel);
+  std::optional<Folder> folder;
   std::optional<Liveness> liveness;
-  for (const Loop& loop : known.loops) {
-    for (const uint32_t block : loop.trip) {
-      const auto adds = [](const Instruction& item) { return constantSumOf(item).has_value(); };
-      if (known.loopOf[block] != &loop || !known.cfg.blocks[block].reached || known.frozen[block] ||
-          std::ranges::none_of(itemsOf(program, known.cfg.blocks[block]), adds) ||
-          !loops::faultOfKernel(program, known.cfg, block).empty())
-        continue;
-      if (!liveness) liveness.emplace(program);
-      blocks.emplace_back(known.cfg.blocks[block], liveness->atEndOf(block).all());
-    }
+  std::map<uint32_t, bool> mayChange;  // by a kernel's first block
+  std::vector<Replacement> replacements;
+  for (uint32_t index = 0; index < known.cfg.blocks.size(); ++index) {
+    const Block& block = known.cfg.blocks[index];
+    const Loop* loop = known.loopOf[index];
+    const auto adds = [](const Instruction& item) { return constantSumOf(item).has_value(); };
+    if (loop == nullptr || !std::ranges::binary_search(loop->trip, index) || !block.reached ||
+        known.frozen[index] || std::ranges::none_of(itemsOf(program, block), adds))
+      continue;
+    if (!mayChange.contains(block.function))
+      mayChange[block.function] = faultOfKernel(program, known.cfg, index).empty();
+    if (!mayChange[block.function]) continue;
+    if (!folder || !liveness) folder.emplace(run.kernel.editor), liveness.emplace(program);
+    if (std::optional<Replacement> folded = folder->foldIn(block, liveness->atEndOf(index).all()))
+      replacements.push_back(std::move(*folded));
   }
-  return blocks;
-}
-
-bool foldOffsets(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
-  const Program& program = editor.program();
-  const std::vector<std::pair<Block, RegisterSet>> blocks = findBlocks(program, analyse(program, context));
-  if (blocks.empty()) return false;
-  const std::vector<LoopEstimate> before = estimateLoops(program, context.timings, false);
-  const size_t openGaps = countOpenGaps(program, context.policy);
-  const auto tolerated = context.toleratedGaps;
-  forgetClosedGaps(program, context);
-  Editor::Version old = editor.replaceItems(program.items);
-  Folder folder(editor);
-  for (const auto& [block, liveOut] : blocks) folder.foldIn(block, liveOut);
-  const bool hasFolded = folder.dropAdditions();
-  if (hasFolded) {
-    std::erase_if(context.toleratedGaps,
-                  [&folder](const auto& gap) { return folder.hasChanged(std::get<0>(gap)); });
-    insertWaits(editor, context);
-    insertNops(editor, context);
-  }
-  const auto isNoSlower = [](const LoopEstimate& now, const LoopEstimate& then) {
-    return now.cycles <= then.cycles && now.slowMemoryCycles <= then.slowMemoryCycles;
-  };
-  if (hasFolded && countOpenGaps(program, context.policy) <= openGaps &&
-      std::ranges::equal(estimateLoops(program, context.timings, false), before, isNoSlower)) {
-    forgetClosedGaps(program, context);
-    return true;
-  }
-  editor.restore(std::move(old));
-  context.toleratedGaps = tolerated;
-  return false;
+  return !commit(run.kernel, std::move(replacements), Changes::Operands).empty();
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 // any wait that this calls for.
 #include <array>
 
+#include "emit/repair/repair.h"
 #include "passes/passes.h"
-#include "rewrite/repair.h"
 
 namespace asmopt {
 namespace {
@@ -13,18 +13,14 @@ constexpr std::array kNopOptions{PassOption{"coexecution", 1, 0, 1,
                                             "VALU instructions run beside WMMAs and need slots "
                                             "after them; false only if the hardware has it turned off"}};
 
-bool runInsertNops(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
-  return insertNops(editor, context);
-}
-
 }  // namespace
 
-const Pass kInsertNopsPass{.name = "insert-nops",
-                           .summary = "Insert the missing wait states and VALU slots, across the whole graph",
-                           .options = kNopOptions,
-                           .run = runInsertNops,
-                           .configure = [](const PassOptions& options, Policy& policy) {
-                             policy.coexecution = options.at("coexecution") != 0;
-                           }};
+const Pass kInsertNopsPass{
+    .name = "insert-nops",
+    .summary = "Insert the missing wait states and VALU slots, across the whole graph",
+    .options = kNopOptions,
+    .run = [](const PassRun& run) { return insertNops(run.kernel); },
+    .configure = [](const PassOptions& options,
+                    Policy& policy) { policy.coexecution = options.at("coexecution") != 0; }};
 
 }  // namespace asmopt

@@ -6,9 +6,9 @@
 #include <array>
 #include <numeric>
 
+#include "optimize/rewrite_blocks.h"
 #include "passes/passes.h"
-#include "rewrite/order_model.h"
-#include "rewrite/rewrite_blocks.h"
+#include "schedule/model_run.h"
 
 namespace asmopt {
 namespace {
@@ -30,28 +30,29 @@ bool hasPadding(std::span<const Instruction> items) {
 
 /// One version splits a wait wherever a later one could stall less; the other never has more waits than the
 /// input.
-std::vector<Proposal> propose(const Region& region) {
+std::vector<Proposal> proposeAsWritten(const Region& region,
+                                       const std::function<const Score&()>& /*written*/) {
   Order written(region.graph.size());
   std::iota(written.begin(), written.end(), 0);
   const auto waits = [](const Instruction& item) { return item.is(Trait::Wait); };
   if (std::ranges::none_of(region.items, waits)) return {{written, {}}};
-  const OrderModel model(region);
-  OrderRun run(model);
-  std::vector<Proposal> proposals{run.propose(written, /*asWritten=*/true)};
+  const Model model(region, region.timings);
+  ModelRun run(model);
+  std::vector<Proposal> proposals{{written, run.findEarlyWaitsAsWritten(region.items)}};
   if (proposals.front().earlyWaits.empty()) return proposals;
-  Proposal split = run.propose(written);
-  if (split.earlyWaits.size() != proposals.front().earlyWaits.size()) proposals.push_back(std::move(split));
+  std::vector<EarlyWait> fewer = run.findEarlyWaits(model.written());
+  if (fewer.size() != proposals.front().earlyWaits.size()) proposals.push_back({written, std::move(fewer)});
   return proposals;
 }
 
-bool relax(Editor& editor, const PassOptions& options, PassContext& context) {
-  const std::string name = fmt::format("relax {}", options.at("straight-line"));
-  return rewriteBlocks(editor, context,
+bool relax(const PassRun& run) {
+  const std::string name = fmt::format("relax {}", run.options.at("straight-line"));
+  return rewriteBlocks(run.kernel, run.search,
                        {.name = name,
-                        .acceptance = Acceptance::NoSlower,
-                        .mostOutsideLoops = static_cast<size_t>(options.at("straight-line")),
+                        .takesLeaner = true,
+                        .mostOutsideLoops = static_cast<size_t>(run.options.at("straight-line")),
                         .wants = hasPadding,
-                        .propose = propose});
+                        .propose = proposeAsWritten});
 }
 
 }  // namespace

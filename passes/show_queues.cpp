@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/hardware/hardware_flow.h"
+#include "analysis/hardware/hardware_solution.h"
 #include "passes/passes.h"
 
 namespace asmopt {
@@ -43,13 +43,12 @@ std::string describeQueues(const CounterState& state, Target target) {
   return text.empty() ? "nothing" : text;
 }
 
-bool showQueues(Editor& editor, const PassOptions& /*options*/, PassContext& context) {
-  const Program& program = editor.program();
+bool showQueues(const PassRun& run) {
+  const Program& program = run.kernel.program;
   const Cfg& cfg = cfgOf(program);
-  const RuleSet rules(program, cfg, context.policy);
-  BlockStates states = solveHardware(program, cfg, rules, {.scope = Scope::Counters});
   for (uint32_t index = 0; index < cfg.blocks.size(); ++index) {
-    HardwareState& state = states[index].value();
+    HardwareState state =
+        hardwareOf(program, run.kernel.policy).states[index].value().within(Scope::Counters);
     for (uint32_t at = cfg.blocks[index].begin; at < cfg.blocks[index].end; ++at) {
       const Instruction& item = program.items[at];
       state.advance(item);
@@ -58,8 +57,8 @@ bool showQueues(Editor& editor, const PassOptions& /*options*/, PassContext& con
       std::string note = item.note == kNone ? "" : program.notes[item.note];
       note.erase(std::min(note.size(), note.find(kMarker)));
       if (!note.empty() && !note.ends_with("; ")) note += "; ";
-      editor.setNote(at,
-                     fmt::format("{}{}{}", note, kMarker, describeQueues(state.counters(), program.target)));
+      run.kernel.editor.setNote(
+          at, fmt::format("{}{}{}", note, kMarker, describeQueues(state.counters(), program.target)));
     }
   }
   return false;

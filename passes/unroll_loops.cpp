@@ -2,12 +2,36 @@
 // Two trips in one body can take turns with two sets of registers, and let a load run two trips ahead. Both
 // keep their test, so any number of trips works.
 #include "passes/passes.h"
-#include "rewrite/loops/rewrite_loops.h"
 
 namespace asmopt {
+namespace {
+
+constexpr size_t kLongestUnrolled = 256;  // lines; a longer trip hides a load by itself
+
+std::optional<LoopSite> unrolled(const LoopSite& site) {
+  if (site.leavesEarly() || site.hasBoundary || site.body.size() > kLongestUnrolled ||
+      site.loop->matrixInstructions == 0)
+    return std::nullopt;
+  LoopSite twice = site;
+  twice.trips *= 2;
+  const auto length = static_cast<uint32_t>(site.body.size());
+  twice.body.back().target = kNone;
+  twice.body.insert(twice.body.end(), site.body.begin(), site.body.end());
+  twice.waitsBefore.insert(twice.waitsBefore.begin() + length, site.waitsBefore.begin(),
+                           site.waitsBefore.end() - 1);
+  for (const uint32_t pass : site.passOf) twice.passOf.push_back(~pass);
+  for (const LoopExit& way : site.exits) twice.exits.emplace_back(way).line += length;
+  for (const Span& span : site.spans) {
+    twice.spans.emplace_back(span).first += length;
+    twice.spans.back().last += length;
+  }
+  return twice;
+}
+
+}  // namespace
 
 const Pass kUnrollLoopsPass = loopPass(
     "unroll-loops", "Put two trips of a short matrix loop in one body, so that its buffers can alternate",
-    Freedom::Unroll);
+    {.reshape = unrolled, .renames = true});
 
 }  // namespace asmopt

@@ -63,21 +63,9 @@ gemm_lds_buffers_gfx950:
   v_and_b32 v[vTemp], 7, v[vTemp]  // [asm-opt] moved from line 79: fills a stall or frees later work
   v_lshlrev_b32 v[vTemp], 4, v[vTemp]  // [asm-opt] moved from line 80: fills a stall or frees later work
   v_readfirstlane_b32 s[sFill], v[vThread]  // [asm-opt] moved from line 87: fills a stall or frees later work
-  // Each lane supplies row (lane % 16) of a 16 x 16 tile. The waves form a 2 x 2 grid.
-  v_and_b32 v[vRowM], 15, v[vThread]  // [asm-opt] moved from line 91: fills a stall or frees later work
-  v_bfe_u32 v[vLaneGroup], v[vThread], 4, 2  // [asm-opt] moved from line 96: fills a stall or frees later work
-    v_accvgpr_write_b32 a[aSum+0], 0  // [asm-opt] moved from line 122: fills a stall or frees later work
-    v_accvgpr_write_b32 a[aSum+1], 0  // [asm-opt] moved from line 122: fills a stall or frees later work
   s_mov_b32 s[sBufferA+3], RAW_BUFFER  // [asm-opt] moved from line 65: lets more urgent work go first
   s_mov_b32 s[sOffset], 0  // [asm-opt] moved from line 71: fills a stall or frees later work
-  s_mov_b32 s[sBufferB+3], RAW_BUFFER  // [asm-opt] moved from line 70: lets more urgent work go first
-    v_accvgpr_write_b32 a[aSum+2], 0  // [asm-opt] moved from line 122: fills a stall or frees later work
-    v_accvgpr_write_b32 a[aSum+3], 0  // [asm-opt] moved from line 122: fills a stall or frees later work
-    v_accvgpr_write_b32 a[aSum+4], 0  // [asm-opt] moved from line 122: fills a stall or frees later work
-    v_accvgpr_write_b32 a[aSum+5], 0  // [asm-opt] moved from line 122: fills a stall or frees later work
-    v_accvgpr_write_b32 a[aSum+6], 0  // [asm-opt] moved from line 122: fills a stall or frees later work
-    v_accvgpr_write_b32 a[aSum+7], 0  // [asm-opt] moved from line 122: fills a stall or frees later work
-    v_accvgpr_write_b32 a[aSum+8], 0  // [asm-opt] moved from line 122: fills a stall or frees later work
+  s_mov_b32 s[sBufferB+3], RAW_BUFFER  // [asm-opt] moved from line 70: fills a stall or frees later work
   s_waitcnt lgkmcnt(0)  // [asm-opt] s_load_dwordx8 at line 57 writes s[4:11] [wait-smem]
   // Buffer descriptors for the 128 rows of A and of B that this workgroup reads.
   s_lshl_b32 s[sRowBytes], s[sK], 1
@@ -86,13 +74,13 @@ gemm_lds_buffers_gfx950:
   s_add_u32 s[sBufferA], s[sA], s[sTemp]
   s_addc_u32 s[sBufferA+1], s[sA+1], 0
   s_lshl_b32 s[sBufferB+2], s[sRowBytes], 7
+  v_mul_lo_u32 v[vLoad], v[vRow], s[sRowBytes]  // [asm-opt] moved from line 81: fills a stall or frees later work
   s_mul_i32 s[sTemp], s[sGroupN], s[sBufferB+2]
-  v_mul_lo_u32 v[vLoad], v[vRow], s[sRowBytes]  // [asm-opt] moved from line 81: lets more urgent work go first
+  v_add_u32 v[vLoad], v[vLoad], v[vTemp]  // [asm-opt] moved from line 82: fills a stall or frees later work
   s_add_u32 s[sBufferB], s[sB], s[sTemp]
-  v_add_u32 v[vLoad], v[vLoad], v[vTemp]  // [asm-opt] moved from line 82: lets more urgent work go first
   s_addc_u32 s[sBufferB+1], s[sB+1], 0
 
-  s_lshl_b32 s[sFill], s[sFill], 4  // [asm-opt] moved from line 88: lets more urgent work go first
+  s_lshl_b32 s[sFill], s[sFill], 4  // [asm-opt] moved from line 88: fills a stall or frees later work
   s_add_u32 m0, s[sFill], EVEN  // [asm-opt] moved from line 105: fills a stall or frees later work
   s_lshl_b32 s[sTemp], s[sRowBytes], 5
   buffer_load_dwordx4 v[vLoad], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=even  // [asm-opt] moved from line 106: starts earlier to hide its latency
@@ -107,33 +95,25 @@ gemm_lds_buffers_gfx950:
 
   buffer_load_dwordx4 v[vLoad+3], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=even  // [asm-opt] moved from line 112: starts earlier to hide its latency
   s_add_u32 m0, s[sFill], EVEN+LDS_B  // [asm-opt] moved from line 113: fills a stall or frees later work
+  // Each lane supplies row (lane % 16) of a 16 x 16 tile. The waves form a 2 x 2 grid.
+  v_and_b32 v[vRowM], 15, v[vThread]
   v_bfe_u32 v[vTemp], v[vThread], 6, 1
   v_lshl_or_b32 v[vRowN], v[vTemp], 6, v[vRowM]
   v_lshrrev_b32 v[vTemp], 7, v[vThread]
   v_lshl_or_b32 v[vRowM], v[vTemp], 6, v[vRowM]
+  buffer_load_dwordx4 v[vLoad], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=even  // [asm-opt] moved from line 114: starts earlier to hide its latency
+  s_add_u32 m0, s[sFill], EVEN+LDS_B+1*FILL_BYTES  // [asm-opt] moved from line 115: fills a stall or frees later work
+  v_bfe_u32 v[vLaneGroup], v[vThread], 4, 2
   v_and_b32 v[vTemp], 7, v[vThread]
-  buffer_load_dwordx4 v[vLoad], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=even  // [asm-opt] moved from line 114: spreads memory traffic
-  s_add_u32 m0, s[sFill], EVEN+LDS_B+1*FILL_BYTES  // [asm-opt] moved from line 115: lets more urgent work go first
   v_xor_b32 v[vTemp], v[vTemp], v[vLaneGroup]
   v_lshlrev_b32 v[vTemp], 4, v[vTemp]
   v_lshl_add_u32 v[vReadA], v[vRowM], 7, v[vTemp]
   v_lshl_add_u32 v[vReadB], v[vRowN], 7, v[vTemp]
-  s_sub_u32 s[sLastOffset], s[sRowBytes], TILE_ROW_BYTES  // [asm-opt] moved from line 72: lets more urgent work go first
-  s_lshr_b32 s[sTrips], s[sK], 7  // [asm-opt] moved from line 73: lets more urgent work go first
   v_xor_b32 v[vReadA+1], 64, v[vReadA]
   v_xor_b32 v[vReadB+1], 64, v[vReadB]
 
   .set index, 0
   // [asm-opt] expanded: .rept 64
-    .set index, index+1
-    .set index, index+1
-    .set index, index+1
-    .set index, index+1
-    .set index, index+1
-    .set index, index+1
-    .set index, index+1
-    .set index, index+1
-    .set index, index+1
     v_accvgpr_write_b32 a[aSum+index], 0
     .set index, index+1
     v_accvgpr_write_b32 a[aSum+index], 0
@@ -164,10 +144,8 @@ gemm_lds_buffers_gfx950:
     .set index, index+1
     v_accvgpr_write_b32 a[aSum+index], 0
     .set index, index+1
-    v_accvgpr_write_b32 a[aSum+index], 0
-    .set index, index+1
-    v_accvgpr_write_b32 a[aSum+index], 0
-    .set index, index+1
+  s_sub_u32 s[sLastOffset], s[sRowBytes], TILE_ROW_BYTES  // [asm-opt] moved from line 72: lets more urgent work go first
+  s_lshr_b32 s[sTrips], s[sK], 7  // [asm-opt] moved from line 73: lets more urgent work go first
     v_accvgpr_write_b32 a[aSum+index], 0
     .set index, index+1
     v_accvgpr_write_b32 a[aSum+index], 0
@@ -249,162 +227,186 @@ gemm_lds_buffers_gfx950:
     .set index, index+1
     v_accvgpr_write_b32 a[aSum+index], 0
     .set index, index+1
+    v_accvgpr_write_b32 a[aSum+index], 0
+    .set index, index+1
+    v_accvgpr_write_b32 a[aSum+index], 0
+    .set index, index+1
+    v_accvgpr_write_b32 a[aSum+index], 0
+    .set index, index+1
+    v_accvgpr_write_b32 a[aSum+index], 0
+    .set index, index+1
+    v_accvgpr_write_b32 a[aSum+index], 0
+    .set index, index+1
+    v_accvgpr_write_b32 a[aSum+index], 0
+    .set index, index+1
+    v_accvgpr_write_b32 a[aSum+index], 0
+    .set index, index+1
+    v_accvgpr_write_b32 a[aSum+index], 0
+    .set index, index+1
+    v_accvgpr_write_b32 a[aSum+index], 0
+    .set index, index+1
+    v_accvgpr_write_b32 a[aSum+index], 0
+    .set index, index+1
+    v_accvgpr_write_b32 a[aSum+index], 0
+    .set index, index+1
 
 .Lloop:
-  s_add_u32 m0, s[sFill], ODD  // [asm-opt] moved from line 130: fills a stall or frees later work
-  s_add_u32 s[sOffset], s[sOffset], TILE_ROW_BYTES  // [asm-opt] moved from line 129: lets more urgent work go first
-  s_sub_u32 s[sTrips], s[sTrips], 1  // [asm-opt] moved from line 262: fills a stall or frees later work
-  s_waitcnt vmcnt(0)  // [asm-opt] finishes buffer_load_dwordx4 at line 120 [memory-waits]
-  s_barrier                                                     // even is full, and every wave has read odd
+  s_add_u32 s[sOffset], s[sOffset], TILE_ROW_BYTES
+  s_add_u32 m0, s[sFill], ODD
+  s_waitcnt vmcnt(0)  // [asm-opt] finishes operations from before this block, as the input does
+  s_barrier                                                     // even is full, and every wave has read odd  // [asm-opt] moved from line 128: other work covers the wait before it
   buffer_load_dwordx4 v[vLoad], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=odd
-  s_add_u32 m0, s[sFill], ODD+1*FILL_BYTES
-  s_nop 0  // [asm-opt] too close to s_add_u32 at line 132 [m0-dma]
-  buffer_load_dwordx4 v[vLoad+1], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=odd
-  s_add_u32 m0, s[sFill], ODD+2*FILL_BYTES
-  ds_read_b128 v[vB+4:vB+7], v[vReadB] offset:EVEN+LDS_B+2048             // asm-opt: lds=even  // [asm-opt] moved from line 147: starts earlier to hide its latency
   ds_read_b128 v[vB+8:vB+11], v[vReadB] offset:EVEN+LDS_B+4096            // asm-opt: lds=even  // [asm-opt] moved from line 148: starts earlier to hide its latency
-  ds_read_b128 v[vA+4:vA+7], v[vReadA] offset:EVEN+2048                   // asm-opt: lds=even  // [asm-opt] moved from line 151: starts earlier to hide its latency
-  ds_read_b128 v[vB+12:vB+15], v[vReadB] offset:EVEN+LDS_B+6144           // asm-opt: lds=even  // [asm-opt] moved from line 149: starts earlier to hide its latency
-  ds_read_b128 v[vA+8:vA+11], v[vReadA] offset:EVEN+4096                  // asm-opt: lds=even  // [asm-opt] moved from line 152: starts earlier to hide its latency
   ds_read_b128 v[vA:vA+3], v[vReadA] offset:EVEN                          // asm-opt: lds=even  // [asm-opt] moved from line 150: starts earlier to hide its latency
+  s_add_u32 m0, s[sFill], ODD+1*FILL_BYTES
+  ds_read_b128 v[vA+8:vA+11], v[vReadA] offset:EVEN+4096                  // asm-opt: lds=even  // [asm-opt] moved from line 152: starts earlier to hide its latency
+  buffer_load_dwordx4 v[vLoad+1], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=odd
+  ds_read_b128 v[vB+4:vB+7], v[vReadB] offset:EVEN+LDS_B+2048             // asm-opt: lds=even  // [asm-opt] moved from line 147: starts earlier to hide its latency
+  ds_read_b128 v[vB+12:vB+15], v[vReadB] offset:EVEN+LDS_B+6144           // asm-opt: lds=even  // [asm-opt] moved from line 149: starts earlier to hide its latency
+  ds_read_b128 v[vA+4:vA+7], v[vReadA] offset:EVEN+2048                   // asm-opt: lds=even  // [asm-opt] moved from line 151: starts earlier to hide its latency
+  ds_read_b128 v[vA+12:vA+15], v[vReadA] offset:EVEN+6144                 // asm-opt: lds=even  // [asm-opt] moved from line 153: starts earlier to hide its latency
+  s_add_u32 m0, s[sFill], ODD+2*FILL_BYTES
+  s_nop 0  // [asm-opt] too close to s_add_u32 at line 134 [m0-dma]
   buffer_load_dwordx4 v[vLoad+2], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=odd
   s_add_u32 m0, s[sFill], ODD+3*FILL_BYTES
   s_nop 0  // [asm-opt] too close to s_add_u32 at line 136 [m0-dma]
   buffer_load_dwordx4 v[vLoad+3], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=odd
-  ds_read_b128 v[vA+12:vA+15], v[vReadA] offset:EVEN+6144                 // asm-opt: lds=even  // [asm-opt] moved from line 153: starts earlier to hide its latency
-  ds_read_b128 v[vB+16:vB+19], v[vReadB+1] offset:EVEN+LDS_B              // asm-opt: lds=even  // [asm-opt] moved from line 154: starts earlier to hide its latency
+  ds_read_b128 v[vB:vB+3], v[vReadB] offset:EVEN+LDS_B                    // asm-opt: lds=even  // [asm-opt] moved from line 146: starts earlier to hide its latency
   s_add_u32 m0, s[sFill], ODD+LDS_B
   s_nop 0  // [asm-opt] too close to s_add_u32 at line 138 [m0-dma]
   buffer_load_dwordx4 v[vLoad], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=odd
+  ds_read_b128 v[vB+28:vB+31], v[vReadB+1] offset:EVEN+LDS_B+6144         // asm-opt: lds=even  // [asm-opt] moved from line 157: starts earlier to hide its latency
+  s_waitcnt lgkmcnt(2)  // [asm-opt] ds_read_b128 at line 153 writes v[28:31] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+52:aSum+55], v[vB+4:vB+7], v[vA+12:vA+15], a[aSum+52:aSum+55]  // [asm-opt] moved from line 175: keeps the matrix pipe busy
+  v_mfma_f32_16x16x32_f16 a[aSum+24:aSum+27], v[vB+8:vB+11], v[vA+4:vA+7], a[aSum+24:aSum+27]  // [asm-opt] moved from line 168: keeps the matrix pipe busy
   s_add_u32 m0, s[sFill], ODD+LDS_B+1*FILL_BYTES
-  ds_read_b128 v[vB+20:vB+23], v[vReadB+1] offset:EVEN+LDS_B+2048         // asm-opt: lds=even  // [asm-opt] moved from line 155: starts earlier to hide its latency
-  s_waitcnt lgkmcnt(3)  // [asm-opt] ds_read_b128 at line 150 writes v[16:19] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+4:aSum+7], v[vB+4:vB+7], v[vA:vA+3], a[aSum+4:aSum+7]  // [asm-opt] moved from line 163: keeps the matrix pipe busy
-  ds_read_b128 v[vB+24:vB+27], v[vReadB+1] offset:EVEN+LDS_B+4096         // asm-opt: lds=even  // [asm-opt] moved from line 156: starts earlier to hide its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+8:aSum+11], v[vB+8:vB+11], v[vA:vA+3], a[aSum+8:aSum+11]  // [asm-opt] moved from line 164: keeps the matrix pipe busy
+  s_nop 0  // [asm-opt] too close to s_add_u32 at line 140 [m0-dma]
   buffer_load_dwordx4 v[vLoad+1], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=odd
+  v_mfma_f32_16x16x32_f16 a[aSum+56:aSum+59], v[vB+8:vB+11], v[vA+12:vA+15], a[aSum+56:aSum+59]  // [asm-opt] moved from line 176: keeps the matrix pipe busy
   s_add_u32 m0, s[sFill], ODD+LDS_B+2*FILL_BYTES
+  v_mfma_f32_16x16x32_f16 a[aSum+36:aSum+39], v[vB+4:vB+7], v[vA+8:vA+11], a[aSum+36:aSum+39]  // [asm-opt] moved from line 171: keeps the matrix pipe busy
+  buffer_load_dwordx4 v[vLoad+2], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=odd
   ds_read_b128 v[vA+16:vA+19], v[vReadA+1] offset:EVEN                    // asm-opt: lds=even  // [asm-opt] moved from line 158: starts earlier to hide its latency
-  ds_read_b128 v[vB+28:vB+31], v[vReadB+1] offset:EVEN+LDS_B+6144         // asm-opt: lds=even
-  ds_read_b128 v[vA+20:vA+23], v[vReadA+1] offset:EVEN+2048               // asm-opt: lds=even
-  v_mfma_f32_16x16x32_f16 a[aSum+20:aSum+23], v[vB+4:vB+7], v[vA+4:vA+7], a[aSum+20:aSum+23]  // [asm-opt] moved from line 167: keeps the matrix pipe busy
-  ds_read_b128 v[vA+24:vA+27], v[vReadA+1] offset:EVEN+4096               // asm-opt: lds=even
-  ds_read_b128 v[vA+28:vA+31], v[vReadA+1] offset:EVEN+6144               // asm-opt: lds=even
-  buffer_load_dwordx4 v[vLoad+2], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=odd  // [asm-opt] moved from line 143: spreads memory traffic between matrix instructions
-  s_add_u32 m0, s[sFill], ODD+LDS_B+3*FILL_BYTES  // [asm-opt] moved from line 144: runs in the shadow of a matrix instruction
-  v_mfma_f32_16x16x32_f16 a[aSum+24:aSum+27], v[vB+8:vB+11], v[vA+4:vA+7], a[aSum+24:aSum+27]
-  v_mfma_f32_16x16x32_f16 a[aSum+36:aSum+39], v[vB+4:vB+7], v[vA+8:vA+11], a[aSum+36:aSum+39]
-  buffer_load_dwordx4 v[vLoad+3], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=odd  // [asm-opt] moved from line 145: spreads memory traffic between matrix instructions
-  v_mfma_f32_16x16x32_f16 a[aSum+40:aSum+43], v[vB+8:vB+11], v[vA+8:vA+11], a[aSum+40:aSum+43]
-  s_add_u32 s[sOffset], s[sOffset], TILE_ROW_BYTES  // [asm-opt] moved from line 196: runs in the shadow of a matrix instruction
-  v_mfma_f32_16x16x32_f16 a[aSum+12:aSum+15], v[vB+12:vB+15], v[vA:vA+3], a[aSum+12:aSum+15]  // [asm-opt] moved from line 165: lets other work start first, then covers its latency
-  s_add_u32 m0, s[sFill], EVEN  // [asm-opt] moved from line 198: runs in the shadow of a matrix instruction
-  s_min_u32 s[sOffset], s[sOffset], s[sLastOffset]              // past the end, load the last tile again  // [asm-opt] moved from line 197: runs in the shadow of a matrix instruction
-  ds_read_b128 v[vB:vB+3], v[vReadB] offset:EVEN+LDS_B                    // asm-opt: lds=even  // [asm-opt] moved from line 146: spreads memory traffic between matrix instructions
-  s_waitcnt lgkmcnt(0)  // [asm-opt] ds_read_b128 at line 146 writes v[48:51] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum:aSum+3], v[vB:vB+3], v[vA:vA+3], a[aSum:aSum+3]  // [asm-opt] moved from line 162: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+16:aSum+19], v[vB:vB+3], v[vA+4:vA+7], a[aSum+16:aSum+19]  // [asm-opt] moved from line 166: lets other work start first, then covers its latency
+  s_add_u32 m0, s[sFill], ODD+LDS_B+3*FILL_BYTES
+  v_mfma_f32_16x16x32_f16 a[aSum+44:aSum+47], v[vB+12:vB+15], v[vA+8:vA+11], a[aSum+44:aSum+47]  // [asm-opt] moved from line 173: keeps the matrix pipe busy
+  buffer_load_dwordx4 v[vLoad+3], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=odd
+  v_mfma_f32_16x16x32_f16 a[aSum+4:aSum+7], v[vB+4:vB+7], v[vA:vA+3], a[aSum+4:aSum+7]  // [asm-opt] moved from line 163: keeps the matrix pipe busy
+  ds_read_b128 v[vA+28:vA+31], v[vReadA+1] offset:EVEN+6144               // asm-opt: lds=even  // [asm-opt] moved from line 161: spreads memory traffic between matrix instructions
+  s_waitcnt lgkmcnt(3)  // [asm-opt] ds_read_b128 at line 146 writes v[48:51] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+16:aSum+19], v[vB:vB+3], v[vA+4:vA+7], a[aSum+16:aSum+19]  // [asm-opt] moved from line 166: keeps the matrix pipe busy
+  ds_read_b128 v[vB+20:vB+23], v[vReadB+1] offset:EVEN+LDS_B+2048         // asm-opt: lds=even
+  v_mfma_f32_16x16x32_f16 a[aSum+40:aSum+43], v[vB+8:vB+11], v[vA+8:vA+11], a[aSum+40:aSum+43]  // [asm-opt] moved from line 172: keeps the matrix pipe busy
+  v_mfma_f32_16x16x32_f16 a[aSum+28:aSum+31], v[vB+12:vB+15], v[vA+4:vA+7], a[aSum+28:aSum+31]  // [asm-opt] moved from line 169: keeps the matrix pipe busy
+  v_mfma_f32_16x16x32_f16 a[aSum+60:aSum+63], v[vB+12:vB+15], v[vA+12:vA+15], a[aSum+60:aSum+63]  // [asm-opt] moved from line 177: keeps the matrix pipe busy
+  v_mfma_f32_16x16x32_f16 a[aSum+8:aSum+11], v[vB+8:vB+11], v[vA:vA+3], a[aSum+8:aSum+11]
+  v_mfma_f32_16x16x32_f16 a[aSum+12:aSum+15], v[vB+12:vB+15], v[vA:vA+3], a[aSum+12:aSum+15]
+  v_mfma_f32_16x16x32_f16 a[aSum+32:aSum+35], v[vB:vB+3], v[vA+8:vA+11], a[aSum+32:aSum+35]
+  ds_read_b128 v[vB+16:vB+19], v[vReadB+1] offset:EVEN+LDS_B              // asm-opt: lds=even  // [asm-opt] moved from line 154: spreads memory traffic between matrix instructions
+  ds_read_b128 v[vA+20:vA+23], v[vReadA+1] offset:EVEN+2048               // asm-opt: lds=even  // [asm-opt] moved from line 159: spreads memory traffic between matrix instructions
+  ds_read_b128 v[vB+24:vB+27], v[vReadB+1] offset:EVEN+LDS_B+4096         // asm-opt: lds=even  // [asm-opt] moved from line 156: spreads memory traffic between matrix instructions
   v_mfma_f32_16x16x32_f16 a[aSum+48:aSum+51], v[vB:vB+3], v[vA+12:vA+15], a[aSum+48:aSum+51]
-  v_mfma_f32_16x16x32_f16 a[aSum+32:aSum+35], v[vB:vB+3], v[vA+8:vA+11], a[aSum+32:aSum+35]  // [asm-opt] moved from line 170: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+52:aSum+55], v[vB+4:vB+7], v[vA+12:vA+15], a[aSum+52:aSum+55]
-  v_mfma_f32_16x16x32_f16 a[aSum+56:aSum+59], v[vB+8:vB+11], v[vA+12:vA+15], a[aSum+56:aSum+59]
-  v_mfma_f32_16x16x32_f16 a[aSum+60:aSum+63], v[vB+12:vB+15], v[vA+12:vA+15], a[aSum+60:aSum+63]
-  v_mfma_f32_16x16x32_f16 a[aSum:aSum+3], v[vB+16:vB+19], v[vA+16:vA+19], a[aSum:aSum+3]
+  s_waitcnt lgkmcnt(3)  // [asm-opt] ds_read_b128 at line 155 writes v[68:71] [wait-lds]
   v_mfma_f32_16x16x32_f16 a[aSum+4:aSum+7], v[vB+20:vB+23], v[vA+16:vA+19], a[aSum+4:aSum+7]
-  v_mfma_f32_16x16x32_f16 a[aSum+44:aSum+47], v[vB+12:vB+15], v[vA+8:vA+11], a[aSum+44:aSum+47]  // [asm-opt] moved from line 173: lets other work start first, then covers its latency
+  s_add_u32 m0, s[sFill], EVEN  // [asm-opt] moved from line 198: runs in the shadow of a matrix instruction
+  s_waitcnt lgkmcnt(1)  // [asm-opt] ds_read_b128 at line 159 writes v[36:39] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+16:aSum+19], v[vB+16:vB+19], v[vA+20:vA+23], a[aSum+16:aSum+19]  // [asm-opt] moved from line 182: keeps the matrix pipe busy
+  v_mfma_f32_16x16x32_f16 a[aSum+52:aSum+55], v[vB+20:vB+23], v[vA+28:vA+31], a[aSum+52:aSum+55]  // [asm-opt] moved from line 191: keeps the matrix pipe busy
+  ds_read_b128 v[vA+24:vA+27], v[vReadA+1] offset:EVEN+4096               // asm-opt: lds=even  // [asm-opt] moved from line 160: spreads memory traffic between matrix instructions
+  s_add_u32 s[sOffset], s[sOffset], TILE_ROW_BYTES  // [asm-opt] moved from line 196: runs in the shadow of a matrix instruction
+  s_waitcnt lgkmcnt(0)  // [asm-opt] ds_read_b128 at line 160 writes v[40:43] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+36:aSum+39], v[vB+20:vB+23], v[vA+24:vA+27], a[aSum+36:aSum+39]  // [asm-opt] moved from line 187: keeps the matrix pipe busy
+  v_mfma_f32_16x16x32_f16 a[aSum+20:aSum+23], v[vB+4:vB+7], v[vA+4:vA+7], a[aSum+20:aSum+23]  // [asm-opt] moved from line 167: lets other work start first, then covers its latency
   v_mfma_f32_16x16x32_f16 a[aSum+8:aSum+11], v[vB+24:vB+27], v[vA+16:vA+19], a[aSum+8:aSum+11]
-  v_mfma_f32_16x16x32_f16 a[aSum+12:aSum+15], v[vB+28:vB+31], v[vA+16:vA+19], a[aSum+12:aSum+15]
+  v_mfma_f32_16x16x32_f16 a[aSum:aSum+3], v[vB:vB+3], v[vA:vA+3], a[aSum:aSum+3]  // [asm-opt] moved from line 162: lets other work start first, then covers its latency
+  v_mfma_f32_16x16x32_f16 a[aSum:aSum+3], v[vB+16:vB+19], v[vA+16:vA+19], a[aSum:aSum+3]  // [asm-opt] moved from line 178: lets other work start first, then covers its latency
+  s_sub_u32 s[sTrips], s[sTrips], 1  // [asm-opt] moved from line 262: runs in the shadow of a matrix instruction
   v_mfma_f32_16x16x32_f16 a[aSum+20:aSum+23], v[vB+20:vB+23], v[vA+20:vA+23], a[aSum+20:aSum+23]
+  v_mfma_f32_16x16x32_f16 a[aSum+56:aSum+59], v[vB+24:vB+27], v[vA+28:vA+31], a[aSum+56:aSum+59]  // [asm-opt] moved from line 192: keeps the matrix pipe busy
+  v_mfma_f32_16x16x32_f16 a[aSum+48:aSum+51], v[vB+16:vB+19], v[vA+28:vA+31], a[aSum+48:aSum+51]  // [asm-opt] moved from line 190: keeps the matrix pipe busy
+  s_min_u32 s[sOffset], s[sOffset], s[sLastOffset]              // past the end, load the last tile again  // [asm-opt] moved from line 197: runs in the shadow of a matrix instruction
+  v_mfma_f32_16x16x32_f16 a[aSum+28:aSum+31], v[vB+28:vB+31], v[vA+20:vA+23], a[aSum+28:aSum+31]  // [asm-opt] moved from line 185: lets other work start first, then covers its latency
   v_mfma_f32_16x16x32_f16 a[aSum+24:aSum+27], v[vB+24:vB+27], v[vA+20:vA+23], a[aSum+24:aSum+27]
-  v_mfma_f32_16x16x32_f16 a[aSum+32:aSum+35], v[vB+16:vB+19], v[vA+24:vA+27], a[aSum+32:aSum+35]
-  v_mfma_f32_16x16x32_f16 a[aSum+36:aSum+39], v[vB+20:vB+23], v[vA+24:vA+27], a[aSum+36:aSum+39]
+  v_mfma_f32_16x16x32_f16 a[aSum+12:aSum+15], v[vB+28:vB+31], v[vA+16:vA+19], a[aSum+12:aSum+15]  // [asm-opt] moved from line 181: lets other work start first, then covers its latency
   v_mfma_f32_16x16x32_f16 a[aSum+40:aSum+43], v[vB+24:vB+27], v[vA+24:vA+27], a[aSum+40:aSum+43]
-  v_mfma_f32_16x16x32_f16 a[aSum+48:aSum+51], v[vB+16:vB+19], v[vA+28:vA+31], a[aSum+48:aSum+51]
-  v_mfma_f32_16x16x32_f16 a[aSum+52:aSum+55], v[vB+20:vB+23], v[vA+28:vA+31], a[aSum+52:aSum+55]
-  v_mfma_f32_16x16x32_f16 a[aSum+44:aSum+47], v[vB+28:vB+31], v[vA+24:vA+27], a[aSum+44:aSum+47]  // [asm-opt] moved from line 189: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+56:aSum+59], v[vB+24:vB+27], v[vA+28:vA+31], a[aSum+56:aSum+59]
+  v_mfma_f32_16x16x32_f16 a[aSum+44:aSum+47], v[vB+28:vB+31], v[vA+24:vA+27], a[aSum+44:aSum+47]
+  v_mfma_f32_16x16x32_f16 a[aSum+60:aSum+63], v[vB+28:vB+31], v[vA+28:vA+31], a[aSum+60:aSum+63]
 
+  v_mfma_f32_16x16x32_f16 a[aSum+32:aSum+35], v[vB+16:vB+19], v[vA+24:vA+27], a[aSum+32:aSum+35]  // [asm-opt] moved from line 186: lets other work start first, then covers its latency
   s_waitcnt vmcnt(0)  // [asm-opt] finishes buffer_load_dwordx4 at line 145 [memory-waits]
   s_barrier                                                     // odd is full, and every wave has read even
   buffer_load_dwordx4 v[vLoad], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=even
   s_add_u32 m0, s[sFill], EVEN+1*FILL_BYTES
-  s_nop 0  // [asm-opt] too close to s_add_u32 at line 200 [m0-dma]
+  ds_read_b128 v[vA+20:vA+23], v[vReadA+1] offset:ODD+2048                // asm-opt: lds=odd  // [asm-opt] moved from line 227: starts earlier to hide its latency
+  ds_read_b128 v[vB:vB+3], v[vReadB] offset:ODD+LDS_B                     // asm-opt: lds=odd  // [asm-opt] moved from line 214: starts earlier to hide its latency
   buffer_load_dwordx4 v[vLoad+1], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=even
   s_add_u32 m0, s[sFill], EVEN+2*FILL_BYTES
-  v_mfma_f32_16x16x32_f16 a[aSum+60:aSum+63], v[vB+28:vB+31], v[vA+28:vA+31], a[aSum+60:aSum+63]  // [asm-opt] moved from line 193: lets other work start first, then covers its latency
-  ds_read_b128 v[vB:vB+3], v[vReadB] offset:ODD+LDS_B                     // asm-opt: lds=odd  // [asm-opt] moved from line 214: starts earlier to hide its latency
   ds_read_b128 v[vA:vA+3], v[vReadA] offset:ODD                           // asm-opt: lds=odd  // [asm-opt] moved from line 218: starts earlier to hide its latency
   ds_read_b128 v[vB+4:vB+7], v[vReadB] offset:ODD+LDS_B+2048              // asm-opt: lds=odd  // [asm-opt] moved from line 215: starts earlier to hide its latency
-  ds_read_b128 v[vB+8:vB+11], v[vReadB] offset:ODD+LDS_B+4096             // asm-opt: lds=odd  // [asm-opt] moved from line 216: starts earlier to hide its latency
-  ds_read_b128 v[vA+8:vA+11], v[vReadA] offset:ODD+4096                   // asm-opt: lds=odd  // [asm-opt] moved from line 220: starts earlier to hide its latency
-  buffer_load_dwordx4 v[vLoad+2], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=even
+  ds_read_b128 v[vB+12:vB+15], v[vReadB] offset:ODD+LDS_B+6144            // asm-opt: lds=odd  // [asm-opt] moved from line 217: starts earlier to hide its latency
   ds_read_b128 v[vA+12:vA+15], v[vReadA] offset:ODD+6144                  // asm-opt: lds=odd  // [asm-opt] moved from line 221: starts earlier to hide its latency
+  ds_read_b128 v[vA+4:vA+7], v[vReadA] offset:ODD+2048                    // asm-opt: lds=odd  // [asm-opt] moved from line 219: starts earlier to hide its latency
+  ds_read_b128 v[vB+8:vB+11], v[vReadB] offset:ODD+LDS_B+4096             // asm-opt: lds=odd  // [asm-opt] moved from line 216: starts earlier to hide its latency
+  buffer_load_dwordx4 v[vLoad+2], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=even
   s_add_u32 m0, s[sFill], EVEN+3*FILL_BYTES
-  v_mfma_f32_16x16x32_f16 a[aSum+16:aSum+19], v[vB+16:vB+19], v[vA+20:vA+23], a[aSum+16:aSum+19]  // [asm-opt] moved from line 182: lets other work start first, then covers its latency
+  s_nop 0  // [asm-opt] too close to s_add_u32 at line 204 [m0-dma]
   buffer_load_dwordx4 v[vLoad+3], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=even
   s_add_u32 m0, s[sFill], EVEN+LDS_B
-  s_nop 0  // [asm-opt] too close to s_add_u32 at line 206 [m0-dma]
-  buffer_load_dwordx4 v[vLoad], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=even
-  s_add_u32 m0, s[sFill], EVEN+LDS_B+1*FILL_BYTES
-  ds_read_b128 v[vA+28:vA+31], v[vReadA+1] offset:ODD+6144                // asm-opt: lds=odd  // [asm-opt] moved from line 229: starts earlier to hide its latency
+  ds_read_b128 v[vA+8:vA+11], v[vReadA] offset:ODD+4096                   // asm-opt: lds=odd  // [asm-opt] moved from line 220: starts earlier to hide its latency
   ds_read_b128 v[vB+20:vB+23], v[vReadB+1] offset:ODD+LDS_B+2048          // asm-opt: lds=odd  // [asm-opt] moved from line 223: starts earlier to hide its latency
-  s_waitcnt lgkmcnt(5)  // [asm-opt] ds_read_b128 at line 215 writes v[52:55] [wait-lds]
+  buffer_load_dwordx4 v[vLoad], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=even
+  ds_read_b128 v[vA+28:vA+31], v[vReadA+1] offset:ODD+6144                // asm-opt: lds=odd  // [asm-opt] moved from line 229: starts earlier to hide its latency
+  s_waitcnt lgkmcnt(7)  // [asm-opt] ds_read_b128 at line 215 writes v[52:55] [wait-lds]
   v_mfma_f32_16x16x32_f16 a[aSum+4:aSum+7], v[vB+4:vB+7], v[vA:vA+3], a[aSum+4:aSum+7]  // [asm-opt] moved from line 231: keeps the matrix pipe busy
-  ds_read_b128 v[vB+24:vB+27], v[vReadB+1] offset:ODD+LDS_B+4096          // asm-opt: lds=odd  // [asm-opt] moved from line 224: starts earlier to hide its latency
-  s_waitcnt lgkmcnt(5)  // [asm-opt] ds_read_b128 at line 216 writes v[56:59] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+8:aSum+11], v[vB+8:vB+11], v[vA:vA+3], a[aSum+8:aSum+11]  // [asm-opt] moved from line 232: keeps the matrix pipe busy
-  v_mfma_f32_16x16x32_f16 a[aSum:aSum+3], v[vB:vB+3], v[vA:vA+3], a[aSum:aSum+3]  // [asm-opt] moved from line 230: keeps the matrix pipe busy
-  ds_read_b128 v[vA+16:vA+19], v[vReadA+1] offset:ODD                     // asm-opt: lds=odd  // [asm-opt] moved from line 226: starts earlier to hide its latency
-  buffer_load_dwordx4 v[vLoad+1], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=even
-  s_add_u32 m0, s[sFill], EVEN+LDS_B+2*FILL_BYTES
   ds_read_b128 v[vA+24:vA+27], v[vReadA+1] offset:ODD+4096                // asm-opt: lds=odd  // [asm-opt] moved from line 228: starts earlier to hide its latency
-  buffer_load_dwordx4 v[vLoad+2], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=even
-  s_add_u32 m0, s[sFill], EVEN+LDS_B+3*FILL_BYTES
-  s_cmp_lg_u32 s[sTrips], 0  // [asm-opt] moved from line 263: fills a stall or frees later work
-  s_waitcnt lgkmcnt(5)  // [asm-opt] finishes ds_read_b128 at line 221, which later code counts on
+  s_add_u32 m0, s[sFill], EVEN+LDS_B+1*FILL_BYTES
+  v_mfma_f32_16x16x32_f16 a[aSum:aSum+3], v[vB:vB+3], v[vA:vA+3], a[aSum:aSum+3]  // [asm-opt] moved from line 230: keeps the matrix pipe busy
+  ds_read_b128 v[vB+28:vB+31], v[vReadB+1] offset:ODD+LDS_B+6144          // asm-opt: lds=odd  // [asm-opt] moved from line 225: starts earlier to hide its latency
+  s_waitcnt lgkmcnt(8)  // [asm-opt] ds_read_b128 at line 217 writes v[60:63] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+12:aSum+15], v[vB+12:vB+15], v[vA:vA+3], a[aSum+12:aSum+15]  // [asm-opt] moved from line 233: keeps the matrix pipe busy
+  ds_read_b128 v[vA+16:vA+19], v[vReadA+1] offset:ODD                     // asm-opt: lds=odd  // [asm-opt] moved from line 226: spreads memory traffic between matrix instructions
+  buffer_load_dwordx4 v[vLoad+1], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=even
+  s_waitcnt lgkmcnt(7)  // [asm-opt] ds_read_b128 at line 219 writes v[20:23] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+20:aSum+23], v[vB+4:vB+7], v[vA+4:vA+7], a[aSum+20:aSum+23]  // [asm-opt] moved from line 235: keeps the matrix pipe busy
+  s_waitcnt lgkmcnt(5)  // [asm-opt] ds_read_b128 at line 220 writes v[24:27] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+40:aSum+43], v[vB+8:vB+11], v[vA+8:vA+11], a[aSum+40:aSum+43]  // [asm-opt] moved from line 240: keeps the matrix pipe busy
+  s_add_u32 m0, s[sFill], EVEN+LDS_B+2*FILL_BYTES
+  ds_read_b128 v[vB+16:vB+19], v[vReadB+1] offset:ODD+LDS_B               // asm-opt: lds=odd
+  ds_read_b128 v[vB+24:vB+27], v[vReadB+1] offset:ODD+LDS_B+4096          // asm-opt: lds=odd
   v_mfma_f32_16x16x32_f16 a[aSum+36:aSum+39], v[vB+4:vB+7], v[vA+8:vA+11], a[aSum+36:aSum+39]
-  v_mfma_f32_16x16x32_f16 a[aSum+40:aSum+43], v[vB+8:vB+11], v[vA+8:vA+11], a[aSum+40:aSum+43]
-  buffer_load_dwordx4 v[vLoad+3], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=even  // [asm-opt] moved from line 213: spreads memory traffic between matrix instructions
-  v_mfma_f32_16x16x32_f16 a[aSum+48:aSum+51], v[vB:vB+3], v[vA+12:vA+15], a[aSum+48:aSum+51]
+  v_mfma_f32_16x16x32_f16 a[aSum+44:aSum+47], v[vB+12:vB+15], v[vA+8:vA+11], a[aSum+44:aSum+47]
+  v_mfma_f32_16x16x32_f16 a[aSum+24:aSum+27], v[vB+8:vB+11], v[vA+4:vA+7], a[aSum+24:aSum+27]  // [asm-opt] moved from line 236: keeps the matrix pipe busy
   v_mfma_f32_16x16x32_f16 a[aSum+52:aSum+55], v[vB+4:vB+7], v[vA+12:vA+15], a[aSum+52:aSum+55]
-  v_mfma_f32_16x16x32_f16 a[aSum+56:aSum+59], v[vB+8:vB+11], v[vA+12:vA+15], a[aSum+56:aSum+59]
-  s_waitcnt lgkmcnt(1)  // [asm-opt] ds_read_b128 at line 226 writes v[32:35] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+4:aSum+7], v[vB+20:vB+23], v[vA+16:vA+19], a[aSum+4:aSum+7]
-  v_mfma_f32_16x16x32_f16 a[aSum+32:aSum+35], v[vB:vB+3], v[vA+8:vA+11], a[aSum+32:aSum+35]  // [asm-opt] moved from line 238: keeps the matrix pipe busy
-  s_waitcnt lgkmcnt(0)  // [asm-opt] ds_read_b128 at line 228 writes v[40:43] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+40:aSum+43], v[vB+24:vB+27], v[vA+24:vA+27], a[aSum+40:aSum+43]  // [asm-opt] moved from line 256: keeps the matrix pipe busy
-  v_mfma_f32_16x16x32_f16 a[aSum+36:aSum+39], v[vB+20:vB+23], v[vA+24:vA+27], a[aSum+36:aSum+39]  // [asm-opt] moved from line 255: keeps the matrix pipe busy
-  v_mfma_f32_16x16x32_f16 a[aSum+52:aSum+55], v[vB+20:vB+23], v[vA+28:vA+31], a[aSum+52:aSum+55]  // [asm-opt] moved from line 259: keeps the matrix pipe busy
-  v_mfma_f32_16x16x32_f16 a[aSum+56:aSum+59], v[vB+24:vB+27], v[vA+28:vA+31], a[aSum+56:aSum+59]  // [asm-opt] moved from line 260: keeps the matrix pipe busy
-  ds_read_b128 v[vB+16:vB+19], v[vReadB+1] offset:ODD+LDS_B               // asm-opt: lds=odd  // [asm-opt] moved from line 222: spreads memory traffic between matrix instructions
-  v_mfma_f32_16x16x32_f16 a[aSum+8:aSum+11], v[vB+24:vB+27], v[vA+16:vA+19], a[aSum+8:aSum+11]
-  v_mfma_f32_16x16x32_f16 a[aSum+28:aSum+31], v[vB+12:vB+15], v[vA+4:vA+7], a[aSum+28:aSum+31]  // [asm-opt] moved from line 169: lets other work start first, then covers its latency
-  ds_read_b128 v[vA+4:vA+7], v[vReadA] offset:ODD+2048                    // asm-opt: lds=odd  // [asm-opt] moved from line 219: spreads memory traffic between matrix instructions
-  s_waitcnt lgkmcnt(1)  // [asm-opt] ds_read_b128 at line 222 writes v[64:67] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum:aSum+3], v[vB+16:vB+19], v[vA+16:vA+19], a[aSum:aSum+3]  // [asm-opt] moved from line 246: keeps the matrix pipe busy
-  v_mfma_f32_16x16x32_f16 a[aSum+28:aSum+31], v[vB+28:vB+31], v[vA+20:vA+23], a[aSum+28:aSum+31]  // [asm-opt] moved from line 185: lets other work start first, then covers its latency
-  ds_read_b128 v[vB+12:vB+15], v[vReadB] offset:ODD+LDS_B+6144            // asm-opt: lds=odd  // [asm-opt] moved from line 217: spreads memory traffic between matrix instructions
-  s_waitcnt lgkmcnt(0)  // [asm-opt] ds_read_b128 at line 217 writes v[60:63] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+12:aSum+15], v[vB+12:vB+15], v[vA:vA+3], a[aSum+12:aSum+15]  // [asm-opt] moved from line 233: lets other work start first, then covers its latency
-  ds_read_b128 v[vB+28:vB+31], v[vReadB+1] offset:ODD+LDS_B+6144          // asm-opt: lds=odd  // [asm-opt] moved from line 225: spreads memory traffic between matrix instructions
-  v_mfma_f32_16x16x32_f16 a[aSum+28:aSum+31], v[vB+12:vB+15], v[vA+4:vA+7], a[aSum+28:aSum+31]  // [asm-opt] moved from line 237: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+44:aSum+47], v[vB+12:vB+15], v[vA+8:vA+11], a[aSum+44:aSum+47]  // [asm-opt] moved from line 241: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+24:aSum+27], v[vB+8:vB+11], v[vA+4:vA+7], a[aSum+24:aSum+27]  // [asm-opt] moved from line 236: lets other work start first, then covers its latency
-  s_waitcnt lgkmcnt(0)  // [asm-opt] ds_read_b128 at line 225 writes v[76:79] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+44:aSum+47], v[vB+28:vB+31], v[vA+24:vA+27], a[aSum+44:aSum+47]  // [asm-opt] moved from line 257: keeps the matrix pipe busy
-  v_mfma_f32_16x16x32_f16 a[aSum+60:aSum+63], v[vB+12:vB+15], v[vA+12:vA+15], a[aSum+60:aSum+63]  // [asm-opt] moved from line 245: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+60:aSum+63], v[vB+28:vB+31], v[vA+28:vA+31], a[aSum+60:aSum+63]  // [asm-opt] moved from line 261: keeps the matrix pipe busy
-  ds_read_b128 v[vA+20:vA+23], v[vReadA+1] offset:ODD+2048                // asm-opt: lds=odd  // [asm-opt] moved from line 227: spreads memory traffic between matrix instructions
-  v_mfma_f32_16x16x32_f16 a[aSum+16:aSum+19], v[vB:vB+3], v[vA+4:vA+7], a[aSum+16:aSum+19]  // [asm-opt] moved from line 234: lets other work start first, then covers its latency
-  s_waitcnt lgkmcnt(0)  // [asm-opt] ds_read_b128 at line 227 writes v[36:39] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+16:aSum+19], v[vB+16:vB+19], v[vA+20:vA+23], a[aSum+16:aSum+19]
-  v_mfma_f32_16x16x32_f16 a[aSum+24:aSum+27], v[vB+24:vB+27], v[vA+20:vA+23], a[aSum+24:aSum+27]
-  v_mfma_f32_16x16x32_f16 a[aSum+28:aSum+31], v[vB+28:vB+31], v[vA+20:vA+23], a[aSum+28:aSum+31]
+  s_waitcnt lgkmcnt(3)  // [asm-opt] finishes ds_read_b128 at line 225, which later code counts on
+  v_mfma_f32_16x16x32_f16 a[aSum+20:aSum+23], v[vB+20:vB+23], v[vA+20:vA+23], a[aSum+20:aSum+23]  // [asm-opt] moved from line 251: keeps the matrix pipe busy
+  buffer_load_dwordx4 v[vLoad+2], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=even  // [asm-opt] moved from line 211: spreads memory traffic between matrix instructions
+  v_mfma_f32_16x16x32_f16 a[aSum+60:aSum+63], v[vB+12:vB+15], v[vA+12:vA+15], a[aSum+60:aSum+63]
+  s_add_u32 m0, s[sFill], EVEN+LDS_B+3*FILL_BYTES  // [asm-opt] moved from line 212: runs in the shadow of a matrix instruction
+  s_waitcnt lgkmcnt(2)  // [asm-opt] ds_read_b128 at line 226 writes v[32:35] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+12:aSum+15], v[vB+28:vB+31], v[vA+16:vA+19], a[aSum+12:aSum+15]
+  v_mfma_f32_16x16x32_f16 a[aSum+32:aSum+35], v[vB:vB+3], v[vA+8:vA+11], a[aSum+32:aSum+35]  // [asm-opt] moved from line 238: lets other work start first, then covers its latency
+  s_waitcnt lgkmcnt(1)  // [asm-opt] ds_read_b128 at line 228 writes v[40:43] [wait-lds]
   v_mfma_f32_16x16x32_f16 a[aSum+32:aSum+35], v[vB+16:vB+19], v[vA+24:vA+27], a[aSum+32:aSum+35]
-  v_mfma_f32_16x16x32_f16 a[aSum+12:aSum+15], v[vB+28:vB+31], v[vA+16:vA+19], a[aSum+12:aSum+15]  // [asm-opt] moved from line 249: lets other work start first, then covers its latency
+  buffer_load_dwordx4 v[vLoad+3], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=even  // [asm-opt] moved from line 213: spreads memory traffic between matrix instructions
+  v_mfma_f32_16x16x32_f16 a[aSum+8:aSum+11], v[vB+8:vB+11], v[vA:vA+3], a[aSum+8:aSum+11]  // [asm-opt] moved from line 232: lets other work start first, then covers its latency
+  v_mfma_f32_16x16x32_f16 a[aSum+56:aSum+59], v[vB+8:vB+11], v[vA+12:vA+15], a[aSum+56:aSum+59]  // [asm-opt] moved from line 244: lets other work start first, then covers its latency
+  s_waitcnt lgkmcnt(0)  // [asm-opt] ds_read_b128 at line 224 writes v[72:75] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+56:aSum+59], v[vB+24:vB+27], v[vA+28:vA+31], a[aSum+56:aSum+59]  // [asm-opt] moved from line 260: keeps the matrix pipe busy
+  v_mfma_f32_16x16x32_f16 a[aSum+44:aSum+47], v[vB+28:vB+31], v[vA+24:vA+27], a[aSum+44:aSum+47]  // [asm-opt] moved from line 257: keeps the matrix pipe busy
+  v_mfma_f32_16x16x32_f16 a[aSum+60:aSum+63], v[vB+28:vB+31], v[vA+28:vA+31], a[aSum+60:aSum+63]  // [asm-opt] moved from line 261: keeps the matrix pipe busy
+  v_mfma_f32_16x16x32_f16 a[aSum+4:aSum+7], v[vB+20:vB+23], v[vA+16:vA+19], a[aSum+4:aSum+7]  // [asm-opt] moved from line 247: lets other work start first, then covers its latency
+  v_mfma_f32_16x16x32_f16 a[aSum+48:aSum+51], v[vB:vB+3], v[vA+12:vA+15], a[aSum+48:aSum+51]  // [asm-opt] moved from line 242: lets other work start first, then covers its latency
+  s_cmp_lg_u32 s[sTrips], 0  // [asm-opt] moved from line 263: runs in the shadow of a matrix instruction
+  v_mfma_f32_16x16x32_f16 a[aSum+36:aSum+39], v[vB+20:vB+23], v[vA+24:vA+27], a[aSum+36:aSum+39]
+  v_mfma_f32_16x16x32_f16 a[aSum+40:aSum+43], v[vB+24:vB+27], v[vA+24:vA+27], a[aSum+40:aSum+43]
+  v_mfma_f32_16x16x32_f16 a[aSum:aSum+3], v[vB+16:vB+19], v[vA+16:vA+19], a[aSum:aSum+3]  // [asm-opt] moved from line 246: lets other work start first, then covers its latency
+  v_mfma_f32_16x16x32_f16 a[aSum+28:aSum+31], v[vB+12:vB+15], v[vA+4:vA+7], a[aSum+28:aSum+31]  // [asm-opt] moved from line 237: lets other work start first, then covers its latency
+  v_mfma_f32_16x16x32_f16 a[aSum+24:aSum+27], v[vB+24:vB+27], v[vA+20:vA+23], a[aSum+24:aSum+27]  // [asm-opt] moved from line 252: lets other work start first, then covers its latency
   v_mfma_f32_16x16x32_f16 a[aSum+48:aSum+51], v[vB+16:vB+19], v[vA+28:vA+31], a[aSum+48:aSum+51]
-  v_mfma_f32_16x16x32_f16 a[aSum+20:aSum+23], v[vB+4:vB+7], v[vA+4:vA+7], a[aSum+20:aSum+23]  // [asm-opt] moved from line 235: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+20:aSum+23], v[vB+20:vB+23], v[vA+20:vA+23], a[aSum+20:aSum+23]  // [asm-opt] moved from line 251: lets other work start first, then covers its latency
+  v_mfma_f32_16x16x32_f16 a[aSum+28:aSum+31], v[vB+28:vB+31], v[vA+20:vA+23], a[aSum+28:aSum+31]  // [asm-opt] moved from line 253: lets other work start first, then covers its latency
+  v_mfma_f32_16x16x32_f16 a[aSum+16:aSum+19], v[vB:vB+3], v[vA+4:vA+7], a[aSum+16:aSum+19]  // [asm-opt] moved from line 234: lets other work start first, then covers its latency
+  v_mfma_f32_16x16x32_f16 a[aSum+8:aSum+11], v[vB+24:vB+27], v[vA+16:vA+19], a[aSum+8:aSum+11]  // [asm-opt] moved from line 248: lets other work start first, then covers its latency
+  v_mfma_f32_16x16x32_f16 a[aSum+16:aSum+19], v[vB+16:vB+19], v[vA+20:vA+23], a[aSum+16:aSum+19]  // [asm-opt] moved from line 250: lets other work start first, then covers its latency
+  v_mfma_f32_16x16x32_f16 a[aSum+52:aSum+55], v[vB+20:vB+23], v[vA+28:vA+31], a[aSum+52:aSum+55]
   s_cbranch_scc1 .Lloop
 
   // B was the first operand, so a lane holds four neighbouring columns of one row of each tile.

@@ -8,6 +8,7 @@
 
 #include "analysis/hardware/gap_text.h"
 #include "isa/table/opcodes.h"
+#include "schedule/model_run.h"
 
 namespace asmopt {
 namespace {
@@ -41,31 +42,31 @@ constexpr auto kExplanations = std::to_array<Explanation>({
 });
 
 /// The operations that a wait stalls for, with the cycles lost.
-std::map<uint32_t, int> findLateOperations(const OrderModel& model) {
-  OrderRun run(model);
-  const Order order = model.writtenOrder();
-  if (model.region().surroundings.cyclic) run.runTrip(order);
+std::map<uint32_t, int> findLateOperations(const Model& model) {
+  ModelRun run(model);
+  const int trip = model.cyclic ? 1 : 0;
+  if (model.cyclic) run.runTrip(model.written().order, 0);
   std::map<uint32_t, int> late;
-  for (const uint32_t index : order) {
+  for (uint32_t index = 0; index < model.size(); ++index) {
+    const Model::Node& node = model.nodes[index];
     uint32_t youngest = kNone;
-    for (const OrderModel::Need& need : model.node(index).needs)
+    for (const Promise& need : node.needs)
       if (need.producer != kNone && need.queue <= Queue::Tensor &&
           (youngest == kNone || need.producer > youngest))
         youngest = need.producer;
-    const int stall = run.outlook(index).startBy - run.now();
-    const bool ownUnit =
-        model.node(index).cost.lane == Lane::Matrix && stall <= model.node(index).cost.busy.normal;
-    if (youngest != kNone && stall > model.region().timings.normal.issue && !ownUnit) late[youngest] += stall;
-    run.place(index);
+    const int stall = run.readinessOf(index, trip).arrival - run.now().normal;
+    const bool ownUnit = node.cost.lane == Lane::Matrix && stall <= node.cost.busy.normal;
+    if (youngest != kNone && stall > model.timings.normal.issue && !ownUnit) late[youngest] += stall;
+    run.place(index, trip);
   }
   return late;
 }
 
 }  // namespace
 
-void addRemarks(const OrderModel& model, std::vector<Finding>& remarks) {
-  const Program& program = model.region().program;
-  const DependenceGraph& graph = model.region().graph;
+void addRemarks(const Region& region, std::vector<Finding>& remarks) {
+  const Program& program = region.program;
+  const DependenceGraph& graph = region.graph;
   const auto keyOf = [&graph](uint32_t node) {
     return fmt::format("{}|{}", kRemarkRule, graph.instruction(node).id);
   };
@@ -73,7 +74,7 @@ void addRemarks(const OrderModel& model, std::vector<Finding>& remarks) {
   for (uint32_t node = 0; node < graph.size(); ++node) keys.insert(keyOf(node));
   std::erase_if(remarks, [&keys](const Finding& remark) { return keys.contains(remark.fingerprint); });
 
-  for (const auto& [node, stall] : findLateOperations(model)) {
+  for (const auto& [node, stall] : findLateOperations(Model(region, region.timings))) {
     const Instruction& op = graph.instruction(node);
     if (op.statement == kNone) continue;
     Finding remark{.severity = Severity::Remark,

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <array>
 
+#include "optimize/rewrite_blocks.h"
 #include "passes/passes.h"
 #include "passes/schedule/remarks.h"
-#include "passes/schedule/search.h"
 #include "passes/schedule/whole_trip.h"
-#include "rewrite/rewrite_blocks.h"
+#include "schedule/search.h"
 
 namespace asmopt {
 namespace {
@@ -35,6 +35,10 @@ constexpr std::array kOptions{
         "below effort 3, instructions outside loops that are scheduled per kernel, counted from its start"},
 };
 
+bool hasMatrix(const Region& region) {
+  return std::ranges::any_of(region.items, [](const Instruction& item) { return item.is(Trait::Matrix); });
+}
+
 int64_t stepsFor(const Region& region, const PassOptions& options) {
   const int64_t effort = options.at("effort");
   if (!region.inLoop || effort == 1) return 0;
@@ -44,58 +48,46 @@ int64_t stepsFor(const Region& region, const PassOptions& options) {
   const int64_t nodes = region.graph.size();
   const int64_t steps =
       std::min(budget * kStepsPerBudget, nodes * nodes * kMostStepsPerPair * budget / kSearchBudget);
+  // Without matrix instructions to fill the shadows of, a short search finds nearly all that there is.
+  if (effort == 2 && options.at("budget") == 0 && !hasMatrix(region)) return steps / kColdLoopDivisor;
   return region.inHotLoop ? steps * nodes / std::max<int64_t>(nodes, region.loopInstructions)
                           : steps / kColdLoopDivisor;
 }
 
-/// The most that any order can gain, in percent.
-double headroomOf(const OrderModel& model) {
-  const Region& region = model.region();
-  if (!region.surroundings.cyclic) return 100;
-  const int cycles =
-      Trip(codeOf(region.items), region.program, region.timings, region.setting).normalCycles(1);
-  return 100 - model.lowerBound() * kMeasuredTrips * 100.0 / std::max(cycles, 1);
-}
-
 std::vector<Proposal> propose(const Region& region, SearchLimits limits, bool thorough,
-                              PassContext& context) {
-  const OrderModel model(region);
-  if (context.wantRemarks && region.inLoop) addRemarks(model, context.remarks);
-  std::vector<Proposal> proposals;
-  const double headroom = headroomOf(model);
-  if (headroom < limits.marginPercent) return proposals;
+                              const std::function<const Score&()>& written, const PassRun& run) {
+  if (run.wantsRemarks && region.inLoop) addRemarks(region, run.remarks);
+  const double headroom =
+      region.surroundings.cyclic ? written().headroom(Model(region, region.timings).lowerBound()) : 100;
+  if (headroom < limits.marginPercent) return {};
   if (headroom < kTunedPercent && !thorough) limits.steps = 0;
-  const auto search = [&](const OrderModel& guide) {
-    for (const Order& order : searchOrders(guide, limits))
-      proposals.push_back(OrderRun(guide).propose(order));
-  };
-  search(model);
+  std::vector<Proposal> proposals = searchOrders(region, 1, limits);
   // A lone wave and waves in step are the two extremes of sharing a SIMD. The final score decides.
-  if (region.setting.waves > 1 && region.inHotLoop) search(OrderModel(region, region.setting.waves));
+  if (region.setting.waves > 1 && region.inHotLoop)
+    std::ranges::move(searchOrders(region, region.setting.waves, limits), std::back_inserter(proposals));
   return proposals;
 }
 
-bool run(Editor& editor, const PassOptions& options, PassContext& context) {
+bool schedule(const PassRun& run) {
+  const PassOptions& options = run.options;
   const std::string name = fmt::format("schedule {} {} {} {}", options.at("effort"), options.at("budget"),
                                        options.at("margin"), options.at("straight-line"));
   Rewrite rewrite{.name = name, .marginPercent = static_cast<double>(options.at("margin")) / 10};
   if (options.at("effort") < 3) rewrite.mostOutsideLoops = static_cast<size_t>(options.at("straight-line"));
   const bool thorough = options.at("effort") == 3 || options.at("budget") != 0;
   rewrite.wants = [](std::span<const Instruction> items) { return items.size() >= kLeastNodes; };
-  rewrite.propose = [&](const Region& region) {
-    SearchLimits limits{stepsFor(region, options), requiredPercent(region, rewrite)};
-    if (context.progress)
-      limits.progress = [&context](double fraction) {
-        context.progress("searching for a schedule", fraction);
-      };
+  rewrite.propose = [&](const Region& region, const std::function<const Score&()>& written) {
+    SearchLimits limits{stepsFor(region, options), marginOf(region, rewrite).percent};
+    if (run.search.progress)
+      limits.progress = std::bind_front(run.search.progress, "searching for a schedule");
     if (region.around == nullptr || region.surroundings.cyclic)
-      return propose(region, limits, thorough, context);
+      return propose(region, limits, thorough, written, run);
     const WholeTrip trip(region);
-    std::vector<Proposal> proposals = propose(trip.region(), limits, thorough, context);
+    std::vector<Proposal> proposals = propose(trip.region(), limits, thorough, written, run);
     for (Proposal& proposal : proposals) proposal = trip.narrow(proposal);
     return proposals;
   };
-  return rewriteBlocks(editor, context, rewrite);
+  return rewriteBlocks(run.kernel, run.search, rewrite);
 }
 
 }  // namespace
@@ -104,7 +96,7 @@ const Pass kSchedulePass{
     .name = "schedule",
     .summary = "Reorder instructions to hide latencies, and rebuild waits, nops, banks and hints",
     .options = kOptions,
-    .run = run,
+    .run = schedule,
     .repeatsPipeline = true};
 
 }  // namespace asmopt

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "rewrite/region.h"
+#include "lift/region.h"
 
 namespace asmopt {
 

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "passes/pass.h"
 #include "passes/slot_schedule/board.h"
-#include "rewrite/pass.h"
 
 namespace asmopt::slots {
 

@@ -6,9 +6,9 @@
 #include <algorithm>
 
 #include "isa/hash.h"
+#include "optimize/rewrite_blocks.h"
 #include "passes/passes.h"
 #include "passes/slot_schedule/placer.h"
-#include "rewrite/rewrite_blocks.h"
 
 namespace asmopt {
 namespace {
@@ -88,21 +88,22 @@ Finding remarkAt(const Program& program, std::span<const Instruction> items, std
 }
 
 /// The reasons stand only if no round of the pipeline moves anything.
-void explain(const Program& program, bool moved, std::vector<Finding> reasons, PassContext& context) {
+void explain(const Program& program, bool moved, std::vector<Finding> reasons, const PassRun& run) {
   const auto isOurs = [](const Finding& remark) { return remark.rule == kName; };
   const uint64_t hasMoved = hashWord(kName);
   if (moved) {
-    context.settledRegions.insert(hasMoved);
-    std::erase_if(context.remarks, isOurs);
+    run.search.settled.insert(hasMoved);
+    std::erase_if(run.remarks, isOurs);
   }
-  if (context.settledRegions.contains(hasMoved) || std::ranges::any_of(context.remarks, isOurs)) return;
+  if (run.search.settled.contains(hasMoved) || std::ranges::any_of(run.remarks, isOurs)) return;
   if (reasons.empty())
     reasons.push_back(
         remarkAt(program, program.items, "no hot loop holds matrix instructions that may be reordered"));
-  std::ranges::move(reasons, std::back_inserter(context.remarks));
+  std::ranges::move(reasons, std::back_inserter(run.remarks));
 }
 
-bool scheduleInSlots(Editor& editor, const PassOptions& options, PassContext& context) {
+bool scheduleInSlots(const PassRun& run) {
+  const PassOptions& options = run.options;
   std::string name(kName);
   for (const auto& [key, value] : options) name += fmt::format(" {}={}", key, value);
   const auto hasMatrixOp = [](std::span<const Instruction> items) {
@@ -113,7 +114,7 @@ bool scheduleInSlots(Editor& editor, const PassOptions& options, PassContext& co
     if (region.inHotLoop)
       reasons.push_back(remarkAt(region.program, region.items, fmt::format("its order {}", why)));
   };
-  const auto propose = [&](const Region& region) -> std::vector<Proposal> {
+  const auto propose = [&](const Region& region, const auto& /*written*/) -> std::vector<Proposal> {
     std::optional<std::vector<uint32_t>> order =
         slots::placeInSlots(nodesOf(region.graph), options, machineOf(region));
     if (!order) {
@@ -124,8 +125,8 @@ bool scheduleInSlots(Editor& editor, const PassOptions& options, PassContext& co
     return {{.order = std::move(*order)}};
   };
   const bool moved = rewriteBlocks(
-      editor, context, {.name = name, .wants = hasMatrixOp, .propose = propose, .declined = declined});
-  explain(editor.program(), moved, std::move(reasons), context);
+      run.kernel, run.search, {.name = name, .wants = hasMatrixOp, .propose = propose, .declined = declined});
+  explain(run.kernel.program, moved, std::move(reasons), run);
   return moved;
 }
 

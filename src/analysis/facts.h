@@ -8,12 +8,14 @@
 
 namespace asmopt {
 
-/// By position.
-inline std::vector<Facts> findFacts(const Program& program, const Policy& policy) {
-  std::vector<Facts> facts(program.items.size());
-  findSynchronizationFacts(program, facts);
-  findUnexplainedNops(program, policy, facts);
-  return facts;
+/// By position. Only the first call for a revision reads the policy.
+inline const std::vector<Facts>& factsOf(const Program& program, const Policy& policy) {
+  return program.cached<std::vector<Facts>>([&] {
+    const auto facts = std::make_shared<std::vector<Facts>>(program.items.size());
+    findSynchronizationFacts(program, *facts);
+    findUnexplainedNops(program, policy, *facts);
+    return facts;
+  });
 }
 
 }  // namespace asmopt

@@ -21,7 +21,7 @@ class Surveyor {
         cfg_(cfgOf(program)),
         liveness_(program),
         written_(findWrittenRegisters(program)),
-        loops_(findLoops(program, cfg_)) {}
+        loops_(loopsOf(program)) {}
 
   KernelFigures survey(uint32_t entry, uint32_t endBlock) {
     const uint32_t begin = cfg_.blocks[entry].begin;

@@ -47,8 +47,9 @@ void runCommand(JobState& job, const JobFiles& files, std::string bytes) {
       needsWholeText(options, files) ? object::TableForm::Text : object::TableForm::Placeholder;
   Input input = readInput(job, std::move(bytes), job.result.report.file, tableForm);
   takeStock(job, input.program, files.input);
+  if (files.reference.empty()) job.useProfile(input.program);
   if (options.check)
-    checkInput(job, input.program);
+    checkInput(job, std::move(input.program));
   else if (!files.reference.empty())
     compareWithReference(job, std::move(input.program), files.reference);
   else

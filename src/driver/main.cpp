@@ -26,7 +26,7 @@ ExitStatus runCommandLine(const std::vector<std::string>& arguments) {
     Options options = parseCommandLine(arguments);
     colour = options.colour;
     setUpConsole(options);
-    if (options.query == Query::None) return runAllGuarded(Plan(std::move(options)));
+    if (options.query == Query::None) return runAll(Plan(std::move(options)));
     writeWholeFile("-", answerQuery(options));
     return ExitStatus::Done;
   } catch (const InputError& error) {

@@ -35,10 +35,6 @@ bool Messages::reportTellsAll(const JobResult& result) const {
           result.status < ExitStatus::BadInput);
 }
 
-void Messages::countJob(const JobResult& result) {
-  if (!reportTellsAll(result)) findings_.count(result.report);
-}
-
 void Messages::printJob(const JobResult& result) {
   const FileReport& report = result.report;
   printToStderr(result.trace);
@@ -52,7 +48,7 @@ void Messages::printJob(const JobResult& result) {
 
   const bool failed = result.status >= ExitStatus::BadInput;
   if (reportTellsAll(result)) return;
-  countJob(result);
+  findings_.count(report);
   const int stream = options_.rewrites() || failed || !stdoutIsFree ? STDERR_FILENO : STDOUT_FILENO;
   if (failed || options_.rewrites() || stdoutIsFree)
     printTo(stream, findings_.format(report, options_.verbosity > 0, colourOn(stream)));

@@ -16,8 +16,6 @@ class Messages {
 
   /// Call it in the order of the inputs.
   void printJob(const JobResult& result);
-  /// In its place, for a job that an earlier attempt has printed.
-  void countJob(const JobResult& result);
   void printError(const std::string& message) const;
   void printClosingTable() const;
 

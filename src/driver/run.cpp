@@ -7,11 +7,9 @@
 #include <cstring>
 #include <mutex>
 #include <stdexcept>
-#include <thread>
 #include <utility>
 
 #include "driver/console.h"
-#include "driver/crash_guard.h"
 #include "driver/job.h"
 #include "driver/messages.h"
 #include "driver/options/job_files.h"
@@ -20,22 +18,10 @@
 namespace asmopt {
 namespace {
 
-std::vector<JobResult> resultsOfCrash(const std::string& input, int signal) {
-  std::vector<JobResult> results(1);
-  results.front().input = results.front().report.file = input;
-  try {
-    throw std::runtime_error(std::string("the tool crashed on this file: ") + ::strsignal(signal));
-  } catch (...) {
-    results.front().failWithCurrentException();
-  }
-  return results;
-}
-
 class Run {
  public:
-  Run(const Plan& plan, std::span<InputRecord> records)
+  explicit Run(const Plan& plan)
       : plan_(plan),
-        records_(records),
         options_(plan.options),
         uses_(options_),
         pending_(options_.inputs.size()),
@@ -51,12 +37,7 @@ class Run {
       newBaseline_ = plan_.baseline;
     }
 
-    size_t wanted = options_.jobs == 0 ? std::thread::hardware_concurrency() : options_.jobs;
-    if (std::ranges::any_of(records_, &InputRecord::mustRunAlone)) wanted = 1;
-    std::vector<std::jthread> helpers;
-    while (helpers.size() + 1 < std::min(wanted, pending_.size())) helpers.emplace_back([this] { work(); });
-    work();
-    helpers.clear();
+    plan_.threads->forEach(pending_.size(), std::bind_front(&Run::work, this));
     clearProgress();
 
     if (!hasSelectedCode_ && !selectionMiss_.empty() && pending_.size() > 1)
@@ -73,34 +54,16 @@ class Run {
   }
 
  private:
-  void work() {
-    for (size_t index = 0; (index = started_++) < pending_.size();) {
-      std::vector<JobResult> results = runAndWrite(options_.inputs[index], records_[index]);
-      const std::scoped_lock lock(mutex_);
-      pending_[index] = std::move(results);
-      for (; printed_ < pending_.size() && pending_[printed_]; ++printed_) {
-        for (JobResult& result : *pending_[printed_]) collect(result, records_[printed_]);
-        records_[printed_].isPrinted = true;
-        pending_[printed_].reset();
-      }
-      if (printed_ < pending_.size())
-        showProgress(options_.inputs[printed_],
-                     static_cast<double>(printed_) / static_cast<double>(pending_.size()));
-    }
-  }
-
-  std::vector<JobResult> runAndWrite(const std::string& input, InputRecord& record) {
-    if (record.crashSignal != 0) return resultsOfCrash(input, record.crashSignal);
-    record.isRunning = true;
-    std::vector<JobResult> results = runJobs(plan_, input);
-    for (JobResult& result : results) {
-      if (record.isWritten) result.files.clear();
-      writeFiles(result, pending_.size() == 1 && results.size() == 1);
-      record.status = std::max(record.status, result.status);
-    }
-    record.isWritten = record.status < ExitStatus::BadInput;
-    record.isRunning = false;
-    return results;
+  void work(size_t index) {
+    std::vector<JobResult> results = runJobs(plan_, options_.inputs[index]);
+    for (JobResult& result : results) writeFiles(result, pending_.size() == 1 && results.size() == 1);
+    const std::scoped_lock lock(mutex_);
+    pending_[index] = std::move(results);
+    for (; printed_ < pending_.size() && pending_[printed_]; pending_[printed_++].reset())
+      for (JobResult& result : *pending_[printed_]) collect(result);
+    if (printed_ < pending_.size())
+      showProgress(options_.inputs[printed_],
+                   static_cast<double>(printed_) / static_cast<double>(pending_.size()));
   }
 
   void protectIncludes(const JobResult& result) {
@@ -130,14 +93,14 @@ class Run {
     }
   }
 
-  void collect(JobResult& result, const InputRecord& record) {
-    status_ = std::max({status_, result.status, record.status});
+  void collect(JobResult& result) {
+    status_ = std::max(status_, result.status);
     hasSelectedCode_ = hasSelectedCode_ || result.hasSelectedCode;
     if (selectionMiss_.empty()) selectionMiss_ = result.selectionMiss;
     try {
       if (options_.updateBaseline && result.status == ExitStatus::Done)
         newBaseline_.record(result.input, result.forBaseline);
-      record.isPrinted ? messages_.countJob(result) : messages_.printJob(result);
+      messages_.printJob(result);
     } catch (const std::exception& error) {
       messages_.printError(error.what());
       status_ = std::max(status_, ExitStatus::BadInput);
@@ -146,10 +109,8 @@ class Run {
   }
 
   const Plan& plan_;
-  const std::span<InputRecord> records_;
   const Options& options_;
   const FileUses uses_;
-  std::atomic<size_t> started_ = 0;
   std::atomic<bool> sawClash_ = false;
   std::atomic<bool> reportIsWritten_ = false;
   std::mutex mutex_;  // guards all below
@@ -165,17 +126,6 @@ class Run {
 
 }  // namespace
 
-ExitStatus runAll(const Plan& plan) {
-  std::vector<InputRecord> records(plan.options.inputs.size());
-  return Run(plan, records).run();
-}
-
-ExitStatus runAllGuarded(const Plan& plan) {
-  const std::vector<std::string>& inputs = plan.options.inputs;
-  // A second attempt could not read a stream again.
-  const auto isStream = [](const std::string& input) { return fileIdentity(input).empty(); };
-  if (inputs.size() < 2 || std::ranges::any_of(inputs, isStream)) return runAll(plan);
-  return guardAgainstCrashes(inputs.size(), [&plan](auto records) { return Run(plan, records).run(); });
-}
+ExitStatus runAll(const Plan& plan) { return Run(plan).run(); }
 
 }  // namespace asmopt

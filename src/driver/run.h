@@ -10,8 +10,4 @@ namespace asmopt {
 /// files that all share: the report, the baseline and the output folder.
 ExitStatus runAll(const Plan& plan);
 
-/// The same, and a crash on one input does not stop the rest either. It may return in two processes, so the
-/// caller must then only exit.
-ExitStatus runAllGuarded(const Plan& plan);
-
 }  // namespace asmopt

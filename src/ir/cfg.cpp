@@ -118,7 +118,7 @@ uint32_t Cfg::blockAt(uint32_t position) const {
 }
 
 const Cfg& cfgOf(const Program& program) {
-  return program.cfg.at(program.revision, [&program] {
+  return program.cached<Cfg>([&program] {
     const auto cfg = std::make_shared<Cfg>();
     cfg->blockOfLabel = splitIntoBlocks(program, cfg->blocks);
     linkBlocks(program, *cfg);

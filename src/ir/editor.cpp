@@ -83,8 +83,14 @@ class Editor::Draft {
     if (written.size() == 2) choosePairEncoding(written.front(), written.back());
     Instruction instruction;
     if (std::ranges::count(written, nullptr, matchForm) > 0) return instruction;
-    for (size_t half = 0; half < written.size(); ++half)
-      applyForm(*matchForm(written[half]), halves_[half], program.target.chip, nullptr, instruction);
+    for (size_t half = 0; half < written.size(); ++half) {
+      const Form& form = *matchForm(written[half]);
+      const std::span<const SpelledOperand> operands = halves_[half].operands();
+      // As in parsed code, where a branch leads is no part of its signature.
+      const bool hasTarget = form.traits.has(Trait::Branch) && !operands.empty();
+      applyForm(form, halves_[half], program.target.chip, hasTarget ? &operands.back() : nullptr,
+                instruction);
+    }
     if (written.size() == 2) orderPairOperands(instruction);
     if (!program.fields) program.fields = std::make_shared<FieldStore>();
     for (const auto& half : std::views::reverse(written))
@@ -92,14 +98,7 @@ class Editor::Draft {
     return instruction;
   }
 
-  /// Applies `change`, which may refuse, to the item at `position`.
-  template <typename Change>
-  static bool edit(Program& program, uint32_t position, const Change& change) {
-    if (!apply(program, program.items[position], change)) return false;
-    program.revision = newRevision();
-    return true;
-  }
-
+  /// Applies `change`, which may refuse.
   template <typename Change>
   static bool apply(Program& program, Instruction& item, const Change& change) {
     if (!item.isInstruction() || item.pinned || item.fields == nullptr) return false;
@@ -139,12 +138,14 @@ class Editor::Draft {
 };
 
 Editor::Version Editor::replaceItems(std::vector<Instruction> items) {
-  return {std::exchange(program_.items, std::move(items)), std::exchange(program_.revision, newRevision())};
+  return {std::exchange(program_.items, std::move(items)), std::exchange(program_.revision, newRevision()),
+          program_.analyses};
 }
 
 void Editor::restore(Version version) {
   program_.items = std::move(version.items);
   program_.revision = version.revision;
+  program_.analyses = std::move(version.analyses);
 }
 
 void Editor::pin(uint32_t position) {
@@ -153,9 +154,12 @@ void Editor::pin(uint32_t position) {
 }
 
 void Editor::setLdsClasses(std::span<const LdsClass> classes) {
-  for (Instruction& item : program_.items)
-    item.ldsClass = item.id < classes.size() ? classes[item.id] : LdsClass{};
-  program_.revision = newRevision();
+  bool changesGaps = false;
+  for (Instruction& item : program_.items) {
+    const LdsClass now = item.id < classes.size() ? classes[item.id] : LdsClass{};
+    changesGaps |= std::exchange(item.ldsClass, now).ever != now.ever;
+  }
+  if (changesGaps) program_.revision = newRevision();
 }
 
 Instruction Editor::build(std::string_view mnemonic,
@@ -185,14 +189,28 @@ std::optional<Instruction> Editor::build(std::span<const Spelling> halves) {
   return instruction;
 }
 
+std::vector<Instruction> Editor::buildParts(const Instruction& whole, std::span<const Spelling> parts) {
+  std::vector<Instruction> built;
+  for (const Spelling& spelling : parts) {
+    const std::optional<Instruction> part = build({&spelling, 1});
+    if (!part) return {};
+    built.emplace_back(*part).mode = whole.mode;
+  }
+  return built;
+}
+
 Instruction Editor::buildBranch(std::string_view mnemonic, uint32_t label) {
   Instruction branch = build(mnemonic, {int64_t{0}});
+  branch.fields = fieldsOfBranch(branch, label);
+  branch.target = label;
+  return branch;
+}
+
+const Fields* Editor::fieldsOfBranch(const Instruction& branch, uint32_t label) {
   const std::string& name = program_.labels[label].name;
   Spelling spelling = spellingOf(*branch.fields);
   spelling.operandStorage.front() = {.text = name, .kind = Kind::Unresolved};
-  branch.fields = program_.fields->keep(spelling, *branch.fields->form, name);
-  branch.target = label;
-  return branch;
+  return program_.fields->keep(spelling, *branch.fields->form, name);
 }
 
 Instruction Editor::buildLabel(std::string_view name) {
@@ -261,8 +279,8 @@ uint32_t Editor::addNote(std::string note) {
   return static_cast<uint32_t>(program_.notes.size() - 1);
 }
 
-bool Editor::setRegister(uint32_t position, size_t operand, RegRange regs) {
-  return Draft::edit(program_, position, [&](Draft& draft) {
+bool Editor::setRegister(Instruction& item, size_t operand, RegRange regs) {
+  return Draft::apply(program_, item, [&](Draft& draft) {
     SpelledOperand* changed = draft.operand(operand);
     if (changed == nullptr || changed->kind == Kind::Unresolved) return false;
     changed->edited |= changed->kind != Kind::Register || withinBank(changed->regs) != withinBank(regs);
@@ -272,9 +290,9 @@ bool Editor::setRegister(uint32_t position, size_t operand, RegRange regs) {
   });
 }
 
-bool Editor::setConstant(uint32_t position, size_t operand, int64_t value) {
+bool Editor::setConstant(Instruction& item, size_t operand, int64_t value) {
   // The constant of an instruction with a target is a distance, which the printer keeps right.
-  return program_.items[position].target == kNone && Draft::edit(program_, position, [&](Draft& draft) {
+  return item.target == kNone && Draft::apply(program_, item, [&](Draft& draft) {
            SpelledOperand* changed = draft.operand(operand);
            if (changed == nullptr || changed->kind == Kind::Unresolved) return false;
            *changed = {.text = changed->text, .value = value, .kind = Kind::Integer, .edited = true};
@@ -282,8 +300,8 @@ bool Editor::setConstant(uint32_t position, size_t operand, int64_t value) {
          });
 }
 
-bool Editor::setModifier(uint32_t position, std::string_view name, uint32_t value) {
-  return Draft::edit(program_, position, [&](Draft& draft) {
+bool Editor::setModifier(Instruction& item, std::string_view name, uint32_t value) {
+  return Draft::apply(program_, item, [&](Draft& draft) {
     Spelling& spelling = draft.last();
     const ModifierInfo* info = findModifier(name, spelling.opcode->encodings, program_.target.chip);
     if (info == nullptr || spelling.modifiers.all().size() == Modifiers::kMost) return false;

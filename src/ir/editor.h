@@ -25,12 +25,13 @@ class Editor {
   struct Version {
     std::vector<Instruction> items;
     Revision revision;
+    AnalysisCache analyses;
   };
   /// Moves, inserts and removes items. Returns the list as it was, for `restore`.
   Version replaceItems(std::vector<Instruction> items);
   void restore(Version version);
   void pin(uint32_t position);
-  /// `classes` is by item id.
+  /// `classes` is by item id. Only those that last beyond a block make a new revision.
   void setLdsClasses(std::span<const LdsClass> classes);
 
   /// A new instruction for such a list, with all that the parser would fill in. Registers are physical. The
@@ -40,8 +41,11 @@ class Editor {
   /// The same from one spelling, or from the two of a dual-issue pair. Nothing if no form fits, or if
   /// the operands break its constraints.
   std::optional<Instruction> build(std::span<const Spelling> halves);
+  /// One instruction for each spelling, in the mode of `whole`. Empty if any cannot be built.
+  std::vector<Instruction> buildParts(const Instruction& whole, std::span<const Spelling> parts);
   /// A branch to a label, by the mnemonic.
   Instruction buildBranch(std::string_view mnemonic, uint32_t label);
+  const Fields* fieldsOfBranch(const Instruction& branch, uint32_t label);
   /// The item of a new label that branches go to. The name gets a number if the file has it already.
   Instruction buildLabel(std::string_view name);
   /// A copy of `item` with other registers, one range for each of its `operands()`. Nothing if its
@@ -55,14 +59,14 @@ class Editor {
   /// For `Instruction::note`.
   uint32_t addNote(std::string note);
 
-  // These change one part of an instruction, and the rest of its line stays. They return false, and change
-  // nothing, if it is pinned or no encoding has the result within its constraints. `operand` counts those in
-  // the text, through both halves of a pair.
+  // These change one part of an instruction for such a list, and the rest of its line stays. They return
+  // false, and change nothing, if it is pinned or no encoding has the result within its constraints.
+  // `operand` counts those in the text, through both halves of a pair.
 
   /// `regs` is physical. The caller sees to it that a VGPR's bank is selected.
-  [[nodiscard]] bool setRegister(uint32_t position, size_t operand, RegRange regs);
-  [[nodiscard]] bool setConstant(uint32_t position, size_t operand, int64_t value);
-  [[nodiscard]] bool setModifier(uint32_t position, std::string_view name, uint32_t value);
+  [[nodiscard]] bool setRegister(Instruction& item, size_t operand, RegRange regs);
+  [[nodiscard]] bool setConstant(Instruction& item, size_t operand, int64_t value);
+  [[nodiscard]] bool setModifier(Instruction& item, std::string_view name, uint32_t value);
 
   /// By position. The program's own analyses do not read facts, so it keeps its revision.
   void setFacts(std::span<const Facts> facts) {

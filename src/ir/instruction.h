@@ -60,7 +60,7 @@ struct LdsClass {
   bool operator==(const LdsClass&) const = default;
 };
 
-/// What the rest of its kernel shows of an instruction. See `findFacts`.
+/// What the rest of its kernel shows of an instruction. See `factsOf`.
 enum class Fact : uint8_t {
   OnlyData,      // of an access: it is no flag
   LoadsMayRise,  // of a barrier: it passes on no store and no acquire, so a plain load may move above it

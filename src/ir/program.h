@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <typeindex>
 #include <vector>
 
 #include "ir/instruction.h"
@@ -15,9 +16,7 @@ namespace asmopt {
 
 /// The text as it was read, with all that the printer needs to give it back.
 struct Source;
-struct Cfg;
 class FieldStore;
-struct LdsFacts;
 
 enum class LabelKind : uint8_t {
   Passive,   // nothing jumps here: a marker, or a label for debug information
@@ -39,6 +38,8 @@ struct Exchange {
   uint32_t mi = 0;
   RegRange unpack;  // empty without `unpack=`
   bool skip = false;
+
+  bool operator==(const Exchange&) const = default;
 };
 
 /// Code that is not analysed, and why.
@@ -52,31 +53,49 @@ struct SkippedCode {
 enum class Revision : uint64_t { None };
 Revision newRevision();
 
-/// An analysis that is kept for as long as the revision is the same. A reference to it ends with the next
-/// edit.
-template <typename Analysis>
-class Cached {
+/// One analysis of each type, kept for as long as the revision is the same. A reference to one ends with the
+/// next edit.
+class AnalysisCache {
  public:
-  template <typename Maker>
+  template <typename Analysis, typename Maker>
   const Analysis& at(Revision revision, const Maker& make) {
-    if (revision != revision_ || !analysis_) {
-      analysis_.reset();
-      analysis_ = make();
-      revision_ = revision;
-    }
-    return *analysis_;
+    Entry& entry = entries_[typeid(Analysis)];
+    if (entry.revision != revision || !entry.analysis) entry = {revision, make()};
+    return *static_cast<const Analysis*>(entry.analysis.get());
+  }
+
+  /// The last one that was made, of whichever revision. May be null.
+  template <typename Analysis>
+  [[nodiscard]] const Analysis* latest() {
+    return static_cast<const Analysis*>(entries_[typeid(Analysis)].analysis.get());
+  }
+
+  template <typename Analysis>
+  void outdate() {
+    entries_[typeid(Analysis)].revision = Revision::None;
   }
 
  private:
-  Revision revision_ = Revision::None;
-  std::shared_ptr<const Analysis> analysis_;
+  struct Entry {
+    Revision revision = Revision::None;
+    std::shared_ptr<const void> analysis;
+  };
+  std::map<std::type_index, Entry> entries_;
 };
 
-/// The parser makes it, and from then on only an `Editor` changes it.
+/// Where the code that was cut out of a file stands in it. See `splitIntoKernels`.
+struct Origin {
+  uint32_t firstId = 0;
+  uint32_t items = kNone;        // smaller ids are those of the input
+  std::vector<uint32_t> labels;  // the file's number for each
+};
+
+/// A file, or one kernel of it. The parser makes it, and from then on only an `Editor` changes it.
 struct Program {
   Target target;
   std::shared_ptr<const Source> source;
   std::shared_ptr<FieldStore> fields;
+  Origin origin;
   Revision revision = Revision::None;
   /// In text order. Code before the first Kernel or Function label is kernel entry code.
   std::vector<Instruction> items;
@@ -85,7 +104,7 @@ struct Program {
   bool hasStrayDescriptor = false;  // for a name that is no label, and so may stand for any
   Launch launch;
   std::vector<Exchange> exchanges;
-  std::vector<SkippedCode> skipped;
+  std::vector<SkippedCode> skipped;  // a kernel leaves these to its file
 
   /// Where computed jumps and calls go: item id to an index into `targetSets`, whose elements are sets of
   /// labels. A call that is not listed follows the calling convention. A jump that is not listed returns.
@@ -96,9 +115,22 @@ struct Program {
   std::vector<std::string> notes;
   uint32_t nextId = 0;
 
-  mutable Cached<Cfg> cfg;  // see `cfgOf`
-  /// See `ldsFactsOf`. Copies share it, so that the input is evaluated once for all who ask.
-  std::shared_ptr<Cached<LdsFacts>> ldsFacts = std::make_shared<Cached<LdsFacts>>();
+  /// A copy starts with those that have been made.
+  mutable AnalysisCache analyses;
+
+  /// The analysis of the code as it stands, which `make` returns as a `shared_ptr` if there is none.
+  template <typename Analysis, typename Maker>
+  const Analysis& cached(const Maker& make) const {
+    return analyses.at<Analysis>(revision, make);
+  }
+
+  /// Whether the item runs code that is not in sight: it is not understood, or calls by the convention.
+  [[nodiscard]] bool leadsOutOfSight(const Instruction& item) const {
+    return item.kind == ItemKind::Opaque || (item.is(Trait::Call) && !computedTargets.contains(item.id));
+  }
+  [[nodiscard]] uint32_t positionOf(const Instruction& item) const {
+    return static_cast<uint32_t>(&item - items.data());
+  }
 };
 
 /// Where a statement stands in the input.

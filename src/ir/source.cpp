@@ -88,9 +88,16 @@ uint32_t topLevelLine(const Program& program, uint32_t statement) {
   return line >= 1 && line <= source.listingLines.size() ? source.listingLines[line - 1] : line;
 }
 
+const Original* originalOf(const Program& program, const Instruction& item) {
+  const size_t id = size_t{program.origin.firstId} + item.id;
+  const bool isOfInput =
+      program.source && item.id < program.origin.items && id < program.source->originals.size();
+  return isOfInput ? &program.source->originals[id] : nullptr;
+}
+
 bool isRewritten(const Program& program, const Instruction& item) {
-  const bool isOriginal = program.source && item.id < program.source->originals.size();
-  return item.fields != (isOriginal ? program.source->originals[item.id].fields : nullptr);
+  const Original* original = originalOf(program, item);
+  return item.fields != (original != nullptr ? original->fields : nullptr);
 }
 
 std::string codeText(const Program& program, const Instruction& item) {
@@ -101,7 +108,7 @@ std::string codeText(const Program& program, const Instruction& item) {
   const Statement& statement = source.statements[item.statement];
   if (statement.kind != StatementKind::Word) return plainCode(statement.code());
 
-  const Original* original = item.id < source.originals.size() ? &source.originals[item.id] : nullptr;
+  const Original* original = originalOf(program, item);
   if (original != nullptr && original->decoded != kNone) return source.decoded[original->decoded];
   return ".long " + plainCode(statement.code());
 }

@@ -176,6 +176,10 @@ struct Source {
   [[nodiscard]] uint32_t wordAt(uint32_t statement) const;
 };
 
+struct Program;
+/// Null for an item that a pass has made.
+const Original* originalOf(const Program& program, const Instruction& item);
+
 /// Code without its block comments, and with single spaces.
 std::string plainCode(std::string_view code);
 

@@ -16,6 +16,17 @@ struct BankNeed {
   uint8_t mask = 0;
   uint8_t value = 0;
 
+  [[nodiscard]] bool conflictsWith(BankNeed other) const {
+    return ((value ^ other.value) & mask & other.mask) != 0;
+  }
+  /// Takes `other` in. Returns true if it conflicts, and so takes this one's place.
+  bool add(BankNeed other) {
+    const bool conflicts = conflictsWith(other);
+    *this = conflicts ? other
+                      : BankNeed{static_cast<uint8_t>(mask | other.mask),
+                                 static_cast<uint8_t>(value | other.value)};
+    return conflicts;
+  }
   [[nodiscard]] bool metBy(uint8_t banks) const { return (banks & mask) == value; }
 };
 BankNeed bankNeed(const Instruction& instruction);

@@ -114,8 +114,7 @@ class Printer {
   [[nodiscard]] std::string_view noteOf(uint32_t position) const {
     const Instruction& item = program_.items[position];
     const bool isKeptNop =
-        item.has(Fact::UnexplainedNop) &&
-        (options_.notesEveryKeptNop || (item.note != kNone && program_.notes[item.note] == kKeptNopNote));
+        item.has(Fact::UnexplainedNop) && item.note != kNone && program_.notes[item.note] == kKeptNopNote;
     if (!isKeptNop && (item.note == kNone || options_.annotate == Annotate::None)) return {};
     const Original* original = placement_.originalOf(position);
     if (original != nullptr && original->madeUp) return {};

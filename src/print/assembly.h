@@ -18,7 +18,7 @@ struct PrintOptions {
   bool respell = false;  // every instruction from its fields, not from its line
   /// An objdump listing that no pass changed comes back as it was. Without this it becomes assembly anyway.
   bool keepListing = true;
-  bool notesEveryKeptNop = false;  // for `KeptNops::Noted`
+
   /// The words of each instruction, or none if it does not assemble. `respell` asks it which words no
   /// mnemonic gives, and leaves those as they are.
   std::function<std::vector<std::u32string>(std::span<const std::string> instructions, Chip chip)> assemble;

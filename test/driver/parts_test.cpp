@@ -7,11 +7,13 @@
 #include "driver/job.h"
 #include "driver/options/words.h"
 #include "driver/pipeline/changes.h"
+#include "driver/pipeline/runner.h"
 #include "driver/run.h"
 #include "driver/sandbox.h"
 #include "report/diagnostics.h"
 #include "report/plain_text.h"
 #include "support/catch.h"
+#include "support/parse_text.h"
 
 namespace asmopt {
 namespace {
@@ -90,7 +92,8 @@ TEST_CASE("options shape the pipeline") {
 }
 
 TEST_CASE("the pipeline repeats while a pass asks for it, up to a limit") {
-  const auto takeOne = [](Editor& editor, const PassOptions&, PassContext&) {
+  const auto takeOne = [](const PassRun& run) {
+    Editor& editor = run.kernel.editor;
     const std::vector<Instruction>& items = editor.program().items;
     if (items.empty()) return false;
     editor.replaceItems({items.begin() + 1, items.end()});
@@ -98,12 +101,14 @@ TEST_CASE("the pipeline repeats while a pass asks for it, up to a limit") {
   };
   const auto roundsFor = [&](uint32_t changes, bool repeats) {
     const Pass pass{"take-one", "", {}, takeOne, repeats};
-    Program program;
-    program.items.resize(changes);
-    PassContext context;
+    Program program =
+        test::parseText(fmt::format(".rept {}\ns_add_u32 s0, s0, 1\n.endr\n", changes), "gfx942");
+    const Policy policy;
+    KernelState kernel(program, policy, {});
     int rounds = 0;
-    const bool settled = runPipeline({defaultStep(pass)}, Editor(program), context,
-                                     {[&](const Pass&, int round) { rounds = round; }, {}});
+    const bool settled =
+        Runner{.kernel = kernel, .before = [&](const Pass&, int round) { rounds = round; }}.run(
+            {defaultStep(pass)});
     return std::pair(rounds, settled);
   };
   CHECK(roundsFor(3, false) == std::pair(1, true));
@@ -116,7 +121,8 @@ TEST_CASE("a result that fails validation is not written") {
   box.write("o.s", "old");
   Plan plan(parseCommandLine(
       {box.write("k.s", kSound), "-o", box.path("o.s"), "--keep-rejected", box.path("bad.s")}));
-  const Pass dropWaits{"drop-waits", "", {}, [](Editor& editor, const PassOptions&, PassContext&) {
+  const Pass dropWaits{"drop-waits", "", {}, [](const PassRun& run) {
+                         Editor& editor = run.kernel.editor;
                          std::vector<Instruction> items = editor.program().items;
                          std::erase_if(items, [](const Instruction& item) { return item.isFiller(); });
                          editor.replaceItems(std::move(items));
@@ -130,8 +136,8 @@ TEST_CASE("a result that fails validation is not written") {
 }
 
 TEST_CASE("an internal error in one input does not stop the others") {
-  const auto throwsOnLoops = [](Editor& editor, const PassOptions&, PassContext&) {
-    if (!editor.program().labels.empty()) throw std::logic_error("thrown by the test");
+  const auto throwsOnLoops = [](const PassRun& run) {
+    if (!run.kernel.program.labels.empty()) throw std::logic_error("thrown by the test");
     return false;
   };
   const Pass pass{"throws-on-loops", "", {}, throwsOnLoops};

@@ -4,6 +4,7 @@
 #include "ir/cfg.h"
 #include "ir/forms/fields.h"
 #include "ir/forms/instruction_text.h"
+#include "support/in_place_editor.h"
 #include "test/parsers/support.h"
 
 namespace asmopt::test {
@@ -17,7 +18,7 @@ constexpr RegRange sgpr(Reg first, uint16_t count = 1) {
 template <typename Change>
 std::string edited(const std::string& text, const Change& change, std::string_view mcpu = "gfx942") {
   Program program = parseText(text, mcpu);
-  Editor editor(program);
+  test::InPlaceEditor editor(program);
   return change(editor) ? printText(program) : "refused";
 }
 
@@ -87,36 +88,38 @@ TEST_CASE("an instruction prints itself from its fields") {
 
 TEST_CASE("a changed operand is an edit of its span") {
   const std::string line = ".set a, 2\n\tV_FMA_F32  v[a],  -|v[a+1]|, /* b */ v[a + 2], a  ; why\n";
-  CHECK(edited(line, [](Editor& e) { return e.setRegister(0, 1, vgpr(9)); }) ==
+  CHECK(edited(line, [](test::InPlaceEditor& e) { return e.changeRegister(0, 1, vgpr(9)); }) ==
         ".set a, 2\n\tV_FMA_F32  v[a],  -|v9|, /* b */ v[a + 2], a  ; why\n");
-  CHECK(edited(line, [](Editor& e) {
-          return e.setConstant(0, 3, 7) && e.setRegister(0, 0, vgpr(0)) && e.setRegister(0, 2, sgpr(5));
+  CHECK(edited(line, [](test::InPlaceEditor& e) {
+          return e.changeConstant(0, 3, 7) && e.changeRegister(0, 0, vgpr(0)) &&
+                 e.changeRegister(0, 2, sgpr(5));
         }) == ".set a, 2\n\tV_FMA_F32  v0,  -|v[a+1]|, /* b */ s5, 7  ; why\n");
   CHECK(edited(
             "v_dual_mov_b32 v0, v2 :: v_dual_mov_b32 v1, v[1+2]\n",
-            [](Editor& e) { return e.setRegister(0, 2, vgpr(5)); },
+            [](test::InPlaceEditor& e) { return e.changeRegister(0, 2, vgpr(5)); },
             "gfx1250") == "v_dual_mov_b32 v0, v2 :: v_dual_mov_b32 v5, v[1+2]\n");
   CHECK(edited(
             "s_set_vgpr_msb 0x41\nv_add_f32 v1, v[2], v3\n",
-            [](Editor& e) { return e.setRegister(1, 0, vgpr(300)); },
+            [](test::InPlaceEditor& e) { return e.changeRegister(1, 0, vgpr(300)); },
             "gfx1250") == "s_set_vgpr_msb 0x41\nv_add_f32 v44 /*v300*/, v[2], v3\n");
   CHECK_THAT(edited(".macro m r\nv_mov_b32 v[\\r], v[\\r+1]\n.endm\nm 4\nm 6\n",
-                    [](Editor& e) { return e.setRegister(1, 0, vgpr(9)); }),
+                    [](test::InPlaceEditor& e) { return e.changeRegister(1, 0, vgpr(9)); }),
              hasText("\nm 4\n") && hasText("\nv_mov_b32 v9, v[6+1]\n"));
 }
 
 TEST_CASE("a modifier is changed, added where the assembler wants it, or removed") {
   const std::string line = "buffer_load_dword v1, v0, s[4:7], 0 offen sc1 // x\n";
-  CHECK(edited(line, [](Editor& e) { return e.setModifier(0, "offset", 16); }) ==
+  CHECK(edited(line, [](test::InPlaceEditor& e) { return e.changeModifier(0, "offset", 16); }) ==
         "buffer_load_dword v1, v0, s[4:7], 0 offen offset:16 sc1 // x\n");
-  CHECK(edited(line, [](Editor& e) { return e.setModifier(0, "sc1", 0); }) ==
+  CHECK(edited(line, [](test::InPlaceEditor& e) { return e.changeModifier(0, "sc1", 0); }) ==
         "buffer_load_dword v1, v0, s[4:7], 0 offen // x\n");
-  CHECK(edited("ds_read_b32 v1, v0 offset:2*4\n", [](Editor& e) { return e.setModifier(0, "offset", 12); }) ==
-        "ds_read_b32 v1, v0 offset:12\n");
+  CHECK(edited("ds_read_b32 v1, v0 offset:2*4\n", [](test::InPlaceEditor& e) {
+          return e.changeModifier(0, "offset", 12);
+        }) == "ds_read_b32 v1, v0 offset:12\n");
 }
 
 TEST_CASE("an edit may keep a breach of a constraint, but not add one") {
-  const auto toSgpr = [](Editor& e) { return e.setRegister(0, 2, sgpr(1)); };
+  const auto toSgpr = [](test::InPlaceEditor& e) { return e.changeRegister(0, 2, sgpr(1)); };
   CHECK(edited("v_fma_f32 v0, s1, v1, v2\n", toSgpr) == "v_fma_f32 v0, s1, s1, v2\n");
   CHECK(edited("v_fma_f32 v0, s0, v1, v2\n", toSgpr) == "refused");
   CHECK(edited("v_fma_f32 v0, s0, s2, v2\n", toSgpr) == "v_fma_f32 v0, s0, s1, v2\n");
@@ -124,12 +127,12 @@ TEST_CASE("an edit may keep a breach of a constraint, but not add one") {
 
 TEST_CASE("an edit that no encoding has is refused") {
   const std::string line = "ds_read_b64 v[2:3], v0\n";
-  CHECK(edited(line, [](Editor& e) { return e.setRegister(0, 0, vgpr(3, 2)); }) == "refused");
-  CHECK(edited(line, [](Editor& e) { return e.setRegister(0, 1, sgpr(0)); }) == "refused");
-  CHECK(edited(line, [](Editor& e) { return e.setConstant(0, 2, 1); }) == "refused");
-  CHECK(edited(line, [](Editor& e) { return e.setModifier(0, "offen", 1); }) == "refused");
-  CHECK(edited("// asm-opt: off\n" + line, [](Editor& e) {
-          return e.setRegister(positionOf(e.program(), "ds_"), 1, vgpr(1));
+  CHECK(edited(line, [](test::InPlaceEditor& e) { return e.changeRegister(0, 0, vgpr(3, 2)); }) == "refused");
+  CHECK(edited(line, [](test::InPlaceEditor& e) { return e.changeRegister(0, 1, sgpr(0)); }) == "refused");
+  CHECK(edited(line, [](test::InPlaceEditor& e) { return e.changeConstant(0, 2, 1); }) == "refused");
+  CHECK(edited(line, [](test::InPlaceEditor& e) { return e.changeModifier(0, "offen", 1); }) == "refused");
+  CHECK(edited("// asm-opt: off\n" + line, [](test::InPlaceEditor& e) {
+          return e.changeRegister(positionOf(e.program(), "ds_"), 1, vgpr(1));
         }) == "refused");
 }
 
@@ -137,9 +140,9 @@ TEST_CASE("an edited instruction is what the parser makes of its new text, and h
   Program program = parseText("v_add_u32 v0, 1, v1\ns_endpgm\n");
   const Revision before = program.revision;
   REQUIRE(cfgOf(program).blocks.front().end == 2);
-  Editor editor(program);
-  REQUIRE(editor.setConstant(0, 1, 1000));
-  REQUIRE(editor.setRegister(0, 2, vgpr(7)));
+  test::InPlaceEditor editor(program);
+  REQUIRE(editor.changeConstant(0, 1, 1000));
+  REQUIRE(editor.changeRegister(0, 2, vgpr(7)));
   CHECK(program.revision != before);
   const Instruction parsed = parseText(printText(program)).items.front();
   CHECK(program.items.front().signature == parsed.signature);
@@ -153,8 +156,8 @@ TEST_CASE("an edited instruction is what the parser makes of its new text, and h
 }
 
 TEST_CASE("a branch by number follows an instruction that an edit makes longer") {
-  CHECK(edited("s_cbranch_scc1 1\nv_mov_b32 v0, 0\ns_endpgm\n", [](Editor& e) {
-          return e.setConstant(1, 1, 1000);
+  CHECK(edited("s_cbranch_scc1 1\nv_mov_b32 v0, 0\ns_endpgm\n", [](test::InPlaceEditor& e) {
+          return e.changeConstant(1, 1, 1000);
         }) == "s_cbranch_scc1 2\nv_mov_b32 v0, 0x3e8\ns_endpgm\n");
 }
 
@@ -181,7 +184,7 @@ TEST_CASE("each setting of a kernel is edited in place") {
   expected = replaced(expected, "[64, 4,", "[64, 2,");
   expected = replaced(expected, "num_vgpr, 3", "num_vgpr, 12");
   expected = replaced(expected, ".end_amdhsa", "\t.amdhsa_tg_split 1\n.end_amdhsa");
-  CHECK(edited(kKernel, [](Editor& e) {
+  CHECK(edited(kKernel, [](test::InPlaceEditor& e) {
           return e.setSetting(0, &Kernel::descriptor, ".amdhsa_next_free_vgpr", 24) &&
                  e.setSetting(0, &Kernel::descriptor, ".amdhsa_next_free_sgpr", 16) &&
                  e.setSetting(0, &Kernel::descriptor, ".amdhsa_tg_split", 1) &&

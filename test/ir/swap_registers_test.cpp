@@ -27,13 +27,15 @@ std::pair<RegRange, RegRange> chooseRegisters(const Program& program) {
 /// Returns how many instructions changed.
 int swapRegisters(Editor editor, RegRange one, RegRange other) {
   int changed = 0;
-  for (uint32_t position = 0; position < editor.program().items.size(); ++position) {
-    const std::vector<RegRange> registers = spelledRegisters(editor.program().items[position]);
+  std::vector<Instruction> items = editor.program().items;
+  for (Instruction& item : items) {
+    const std::vector<RegRange> registers = spelledRegisters(item);
     for (size_t operand = 0; operand < registers.size(); ++operand)
       if (registers[operand] == one || registers[operand] == other)
-        REQUIRE(editor.setRegister(position, operand, registers[operand] == one ? other : one));
-    changed += isRewritten(editor.program(), editor.program().items[position]) ? 1 : 0;
+        REQUIRE(editor.setRegister(item, operand, registers[operand] == one ? other : one));
+    changed += isRewritten(editor.program(), item) ? 1 : 0;
   }
+  editor.replaceItems(std::move(items));
   return changed;
 }
 

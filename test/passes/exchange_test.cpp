@@ -17,9 +17,7 @@ using Registers = std::map<unsigned, std::array<uint32_t, kLanes>>;
 
 std::string expand(const std::string& text, std::string_view mcpu = "gfx950") {
   Program program = test::parseText(text + "\n", mcpu);
-  PassContext context;
-  Editor editor(program);
-  kExchangePass.run(editor, {}, context);
+  expandExchanges(Editor(program));
   return test::printText(program);
 }
 

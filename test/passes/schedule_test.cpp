@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "analysis/facts.h"
-#include "analysis/memory/dependence_graph.h"
 #include "ir/editor.h"
+#include "lift/dependence_graph.h"
 #include "passes/run_tool.h"
 #include "support/catch.h"
 #include "support/files.h"
@@ -16,7 +16,7 @@ namespace {
 /// Whether the graph of `text` keeps its working instruction `first` before `second`.
 bool ordered(std::string_view text, uint32_t first, uint32_t second, std::string_view chip = "gfx942") {
   Program program = parseText(text, chip);
-  Editor(program).setFacts(findFacts(program, {}));
+  Editor(program).setFacts(factsOf(program, {}));
   const Sharing sharing{true, findHandshakes(program, cfgOf(program)).front()};
   const DependenceGraph graph(program.items, {.target = program.target,
                                               .backlog = {QueueModel(program.target)},
@@ -233,7 +233,8 @@ TEST_CASE("the cycle model names the cause of each stall") {
   const Program program = parseText(
       ".Lloop:\nds_read_b128 v[4:7], v0\ns_waitcnt lgkmcnt(0)\ns_nop 2\nv_mov_b32 v2, v4\ns_cbranch_scc1 "
       ".Lloop\ns_endpgm\n");
-  const LoopEstimate loop = estimateLoops(program, defaultTimings(Chip::Gfx942), true).at(0);
+  const LoopEstimate loop =
+      estimateLoops(program, withConflictsAndRoles(defaultTimings(Chip::Gfx942), program), true).at(0);
   CHECK(loop.cycles ==
         64 + 4 + 12 + 4 + 4 + 16);  // the read, the wait, the nop, the move, the branch and its jump
   CHECK(loop.slowMemoryCycles == loop.cycles + 56);

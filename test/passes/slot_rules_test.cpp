@@ -189,10 +189,11 @@ TEST_CASE("slots: the pass interleaves a clumped loop and recounts its waits") {
                         4 * i + 3, 16 + i / 4 * 4, 19 + i / 4 * 4);
   for (int i = 0; i < 12; ++i) text += fmt::format("v_add_u32 v{0}, 1, v{0}\n", 40 + i);
   Program program = test::parseText(text + "s_cbranch_scc1 loop\ns_endpgm\n", "gfx950");
-  PassContext context{.timings = defaultTimings(Chip::Gfx950)};
-  prepareContext(program, context);
-  Editor editor(program);
-  REQUIRE(kSlotSchedulePass.run(editor, optionsWith({}), context));
+  const Policy policy;
+  KernelState kernel(program, policy, defaultTimings(Chip::Gfx950));
+  SearchState search;
+  std::vector<Finding> remarks;
+  REQUIRE(kSlotSchedulePass.run({kernel, optionsWith({}), search, remarks}));
 
   std::string letters;
   for (const Instruction& item : program.items) {

@@ -28,7 +28,7 @@ bool holdsOn(std::string_view chip, Fact fact, const Parts&... parts) {
     return item.kind == ItemKind::Label && program.labels[item.target].name == ".Lhere";
   });
   REQUIRE(here != program.items.end());
-  return findFacts(program, {}).at(static_cast<size_t>(here - program.items.begin()) + 1).has(fact);
+  return factsOf(program, {}).at(static_cast<size_t>(here - program.items.begin()) + 1).has(fact);
 }
 
 template <typename... Parts>

@@ -24,7 +24,8 @@ std::string kernelWith(const std::string& body, int vgprs = 512, int ldsBytes = 
 
 LoopEstimate estimateOf(const std::string& text, std::string_view chip = "gfx942") {
   const Program program = parseText(text, chip);
-  return estimateLoops(program, defaultTimings(program.target.chip), false).at(0);
+  return estimateLoops(program, withConflictsAndRoles(defaultTimings(program.target.chip), program), false)
+      .at(0);
 }
 
 /// Rounded down, which takes off the back edge.

@@ -180,8 +180,9 @@ struct Sabotage {
 };
 Sabotage sabotage;  // a pass is a plain function, so this is its only way to state
 
-bool runAndDamage(Editor& editor, const PassOptions& options, PassContext& context) {
-  const bool changed = sabotage.pass->run(editor, options, context);
+bool runAndDamage(const PassRun& run) {
+  const bool changed = sabotage.pass->run(run);
+  Editor& editor = run.kernel.editor;
   Items items = editor.program().items;
   sabotage.planted = changed && sabotage.damage(editor, items);
   editor.replaceItems(std::move(items));

@@ -39,7 +39,8 @@ Program kernelOf(const std::string& code, const std::string& chip, const std::st
 std::vector<Finding> validateTexts(const std::string& original, const std::string& result,
                                    const Policy& policy = {}, Repairs repairs = {},
                                    const std::string& chip = "gfx942") {
-  return validate(kernelOf(original, chip, "old.s"), kernelOf(result, chip, "new.s"), policy, repairs);
+  return validate(kernelOf(original, chip, "old.s"), kernelOf(result, chip, "new.s"), policy,
+                  {.repairs = repairs});
 }
 
 TEST_CASE("The validator gives each edit its verdict, and places a rejection in both files") {

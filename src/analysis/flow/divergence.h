@@ -10,7 +10,7 @@
 namespace asmopt {
 
 /// By block: whether one wave of a workgroup may run it more often than another. `execIsWhole` is from
-/// `findWholeExec`.
+/// `wholeExecOf`.
 std::vector<bool> findDivergentBlocks(const Program& program, const std::vector<bool>& execIsWhole);
 
 }  // namespace asmopt

@@ -76,8 +76,7 @@ struct MaskProblem {
   }
   void advance(const Instruction& item, State& masks) const {
     const Mask before = masks.of(exec);
-    if (item.kind == ItemKind::Opaque ||
-        (item.is(Trait::Call) && !program.computedTargets.contains(item.id))) {
+    if (program.leadsOutOfSight(item)) {
       masks = {};
       if (item.isInstruction()) masks.set(exec, before);  // the calling convention keeps it
       return;
@@ -100,6 +99,32 @@ struct MaskProblem {
   static void resume(State& atCall, const State& atReturn) { atCall.join(atReturn); }
 };
 
+struct WholeExec {
+  explicit WholeExec(const Program& program) : byPosition(program.items.size()) {
+    const Cfg& cfg = cfgOf(program);
+    const MaskProblem problem{program, cfg};
+    const auto atStart = solveForward(cfg, problem);
+    std::vector<Mask> masks(program.items.size());
+    std::vector<bool> widens(cfg.blocks.size());  // by function: it may enable a lane that it started without
+    for (uint32_t index = 0; index < cfg.blocks.size(); ++index) {
+      const Block& block = cfg.blocks[index];
+      Masks state = atStart[index].value_or(Masks{});
+      for (uint32_t at = block.begin; at < block.end; ++at) {
+        masks[at] = state.of(problem.exec);
+        widens[block.function] =
+            widens[block.function] || !isWithinStart(masks[at]) || block.entry == EntryKind::Function;
+        problem.advance(program.items[at], state);
+      }
+    }
+    for (const Block& block : cfg.blocks)
+      for (uint32_t at = block.begin; at < block.end; ++at)
+        byPosition[at] = masks[at] == Mask::AllOnes ||
+                         (masks[at] == Mask::Start && !widens[block.function] && !block.inSubroutine);
+  }
+
+  std::vector<bool> byPosition;
+};
+
 }  // namespace
 
 bool onlyNarrowsExec(const Instruction& item) {
@@ -112,28 +137,8 @@ bool onlyNarrowsExec(const Instruction& item) {
   return (logic == MaskLogic::And && (isExec(1) || isExec(2))) || (logic == MaskLogic::AndNot && isExec(1));
 }
 
-std::vector<bool> findWholeExec(const Program& program) {
-  const Cfg& cfg = cfgOf(program);
-  const MaskProblem problem{program, cfg};
-  const auto atStart = solveForward(cfg, problem);
-  std::vector<Mask> masks(program.items.size());
-  std::vector<bool> widens(cfg.blocks.size());  // by function: it may enable a lane that it started without
-  for (uint32_t index = 0; index < cfg.blocks.size(); ++index) {
-    const Block& block = cfg.blocks[index];
-    Masks state = atStart[index].value_or(Masks{});
-    for (uint32_t at = block.begin; at < block.end; ++at) {
-      masks[at] = state.of(problem.exec);
-      widens[block.function] =
-          widens[block.function] || !isWithinStart(masks[at]) || block.entry == EntryKind::Function;
-      problem.advance(program.items[at], state);
-    }
-  }
-  std::vector<bool> whole(program.items.size());
-  for (const Block& block : cfg.blocks)
-    for (uint32_t at = block.begin; at < block.end; ++at)
-      whole[at] = masks[at] == Mask::AllOnes ||
-                  (masks[at] == Mask::Start && !widens[block.function] && !block.inSubroutine);
-  return whole;
+const std::vector<bool>& wholeExecOf(const Program& program) {
+  return program.cached<WholeExec>([&program] { return std::make_shared<WholeExec>(program); }).byPosition;
 }
 
 }  // namespace asmopt

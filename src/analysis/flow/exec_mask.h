@@ -14,6 +14,6 @@ constexpr RegRange kExec{reg::kExecLo, 2};
 bool onlyNarrowsExec(const Instruction& item);
 
 /// By position: whether `exec` before the item has every lane that its function ever enables.
-std::vector<bool> findWholeExec(const Program& program);
+const std::vector<bool>& wholeExecOf(const Program& program);
 
 }  // namespace asmopt

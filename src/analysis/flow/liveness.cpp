@@ -36,15 +36,14 @@ struct Liveness::Problem {
 };
 
 Liveness::Liveness(const Program& program)
-    : program_(program), cfg_(cfgOf(program)), execIsWhole_(findWholeExec(program)) {
+    : program_(program), cfg_(cfgOf(program)), execIsWhole_(wholeExecOf(program)) {
   const Problem problem{*this};
   atEnd_ = solveBackward(cfg_, problem);
 }
 
 void Liveness::stepBack(uint32_t position, LiveRegisters& live) const {
   const Instruction& item = program_.items[position];
-  if (item.kind == ItemKind::Opaque ||
-      (item.is(Trait::Call) && !program_.computedTargets.contains(item.id))) {
+  if (program_.leadsOutOfSight(item)) {
     live.inAnyLane.set();
     return;
   }

@@ -16,7 +16,7 @@ enum LoadUse : uint8_t {
   kDecides = 4,   // a branch, a mask, an address, or a comparison whose outcome is stored
 };
 
-/// By position: bits of `LoadUse`. `execIsWhole` is from `findWholeExec`.
+/// By position: bits of `LoadUse`. `execIsWhole` is from `wholeExecOf`.
 std::vector<uint8_t> findLoadUses(const Program& program, const std::vector<bool>& execIsWhole);
 
 }  // namespace asmopt

@@ -55,8 +55,6 @@ std::optional<Loop> heaviestTrip(const Cfg& cfg, const std::vector<Weight>& weig
   return loop;
 }
 
-}  // namespace
-
 std::vector<Loop> findLoops(const Program& program, const Cfg& cfg) {
   std::vector<Weight> weights;
   for (const Block& block : cfg.blocks) {
@@ -98,6 +96,13 @@ std::vector<Loop> findLoops(const Program& program, const Cfg& cfg) {
   }
   for (const auto& [function, loop] : hottest) loop->hot = true;
   return loops;
+}
+
+}  // namespace
+
+const std::vector<Loop>& loopsOf(const Program& program) {
+  return program.cached<std::vector<Loop>>(
+      [&] { return std::make_shared<std::vector<Loop>>(findLoops(program, cfgOf(program))); });
 }
 
 std::vector<const Instruction*> codeOfTrip(const Program& program, const Cfg& cfg, const Loop& loop) {

@@ -18,7 +18,7 @@ struct Loop {
 };
 
 /// The innermost loops in text order. A matrix loop counts even if it holds loops without matrix work.
-std::vector<Loop> findLoops(const Program& program, const Cfg& cfg);
+const std::vector<Loop>& loopsOf(const Program& program);
 
 /// The code on the loop's trip.
 std::vector<const Instruction*> codeOfTrip(const Program& program, const Cfg& cfg, const Loop& loop);

@@ -60,8 +60,7 @@ int64_t sgprsPreloadedBy(const Settings& descriptor) {
 }
 
 void addWrittenBy(const Program& program, const Instruction& item, RegisterSet& written) {
-  if (item.kind == ItemKind::Opaque || (item.is(Trait::Call) && !program.computedTargets.contains(item.id)))
-    written.set();
+  if (program.leadsOutOfSight(item)) written.set();
   for (const Operand& operand : item.operands())
     for (Reg unit = operand.regs.first; operand.written && unit < operand.regs.end(); ++unit)
       written[unit] = true;

@@ -49,6 +49,7 @@ struct Pending {
   bool countedByLaterLlvm : 1 = false;  // `sureAge` counts cache control, or a scaled WMMA twice
   bool outlastedSkip : 1 = true;        // else it is skipped together with what is issued now
 
+  bool operator==(const Pending&) const = default;
   [[nodiscard]] bool inLlvmView() const { return llvmAge <= kOldest; }
   [[nodiscard]] bool inSureView() const { return sureAge <= kOldest; }
 };
@@ -64,6 +65,13 @@ class CounterState {
   void findGaps(const Instruction& next, const Footprint& footprint, std::vector<Gap>& out) const;
   void advance(const Instruction& next, const Footprint& footprint);
   bool join(const CounterState& other);
+  bool operator==(const CounterState&) const = default;
+  template <typename Follower>
+  void moveTo(const RuleSet& rules, const Follower& follow) {
+    rules_ = &rules;
+    for (Pending& op : pending_) follow(op.producer);
+    for (const Instruction** item : {&waitFollows_, &lastTensor_, &lds_.lastFill}) follow(*item);
+  }
   /// Forgets what cannot matter to a subroutine.
   void enterSubroutine();
   /// Continues after a call with known targets, given the state at their returns for all callers.
@@ -84,6 +92,8 @@ class CounterState {
     bool written = false;
     bool fillWaited = false;
     bool fillMoved = false;  // fills go to more than one place
+
+    bool operator==(const LdsHistory&) const = default;
   };
   class Asker;
 

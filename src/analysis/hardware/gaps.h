@@ -1,6 +1,4 @@
-// A gap is a rule that the code does not meet at one place. The finder solves the hardware state over the
-// graph and asks it about each instruction. The checker, the passes that insert padding and the validator all
-// start from this.
+// A gap is a rule that the code does not meet at one place. `hardwareOf` lists those of a program.
 #pragma once
 
 #include <cstdint>
@@ -53,9 +51,5 @@ struct Gap {
 
   [[nodiscard]] bool isDoubtful() const { return disputed || doubt != Doubt::None; }
 };
-
-/// Every gap, in text order. Nothing is assumed to be repaired, so one missing wait shows at each use.
-/// The pointers point into `program.items`.
-std::vector<Gap> findGaps(const Program& program, const Policy& policy);
 
 }  // namespace asmopt

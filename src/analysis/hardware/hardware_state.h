@@ -43,6 +43,23 @@ class HardwareState {
     return sequence_.join(other.sequence_) || counters || hazards;
   }
 
+  bool operator==(const HardwareState&) const = default;
+
+  /// The same state, for a walk that follows only some rules from here on.
+  [[nodiscard]] HardwareState within(Scope scope) const {
+    HardwareState copy = *this;
+    copy.scope_ = scope;
+    return copy;
+  }
+
+  /// For another revision of the program. `follow` is given each pointer to an instruction, to change.
+  template <typename Follower>
+  void moveTo(const RuleSet& rules, const Follower& follow) {
+    counters_.moveTo(rules, follow);
+    hazards_.moveTo(rules, follow);
+    sequence_.moveTo(rules, follow);
+  }
+
   void enterSubroutine() {
     counters_.enterSubroutine();
     hazards_.enterSubroutine();

@@ -19,6 +19,12 @@ class HazardState {
   void advance(const Instruction& next, const Footprint& footprint);
   /// Widens this state to cover `other` too. Returns true if anything changed.
   bool join(const HazardState& other);
+  bool operator==(const HazardState&) const = default;
+  template <typename Follower>
+  void moveTo(const RuleSet& rules, const Follower& follow) {
+    rules_ = &rules;
+    for (Recent& recent : recent_) follow(recent.producer);
+  }
 
   /// Forgets what cannot matter to a subroutine.
   void enterSubroutine();
@@ -51,6 +57,7 @@ class HazardState {
     bool acrossDgemm = false;
     bool acrossAccMove = false;
 
+    bool operator==(const Recent&) const = default;
     [[nodiscard]] int elapsed(Clock clock) const;
     bool widen(const Recent& other);
   };

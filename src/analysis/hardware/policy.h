@@ -8,8 +8,8 @@ namespace asmopt {
 
 enum class MemoryWaits : uint8_t { Auto, Keep, Lds, All };
 enum class WmmaNopTable : uint8_t { Llvm22, Isa };
-/// `Noted` is for the later steps of a run: a nop that a pass has left without a use was not meant.
-enum class KeptNops : uint8_t { Unexplained, Noted, None };
+/// `Marked` is for the later steps of a run: a nop that a pass has left without a use was not meant.
+enum class KeptNops : uint8_t { Unexplained, Marked, None };
 enum class RuleLevel : uint8_t { Off, Warning, Error };
 
 /// The user's choice of rules. Insertion, checking, scheduling and validation all follow the same one.
@@ -26,6 +26,7 @@ struct Policy {
   /// From --disable-rule, --warn-rule and --error-rule, by `Rule::id`. It overrides the rule's standing.
   std::map<std::string_view, RuleLevel> ruleLevels;
 
+  bool operator==(const Policy&) const = default;
   [[nodiscard]] bool sets(std::string_view rule, RuleLevel level) const {
     const auto found = ruleLevels.find(rule);
     return found != ruleLevels.end() && found->second == level;

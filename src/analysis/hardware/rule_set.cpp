@@ -37,7 +37,10 @@ bool takesAddressFromPc(std::span<const Instruction> block) {
 }  // namespace
 
 RuleSet::RuleSet(const Program& program, const Cfg& cfg, const Policy& policy)
-    : program_(&program), policy_(policy), hasWaits_(cfg.blocks.size()), cache_(size_t{1} << kCacheBits) {
+    : target_(program.target),
+      policy_(policy),
+      hasWaits_(cfg.blocks.size()),
+      cache_(size_t{1} << kCacheBits) {
   for (const Block& block : cfg.blocks) {
     for (const Instruction& item : itemsOf(program, block)) {
       usesExpertMode_ |= item.mode.expert;
@@ -46,6 +49,7 @@ RuleSet::RuleSet(const Program& program, const Cfg& cfg, const Policy& policy)
     if (block.returns && takesAddressFromPc(itemsOf(program, block)))
       tailCalls_.insert(program.items[block.end - 1].id);
   }
+  for (const auto& [id, targets] : program.computedTargets) withKnownTargets_.push_back(id);
   for (const HazardRow& row : hazardRows())
     if (row.chips.has(program.target.chip)) rows_.push_back({row, &ruleNamed(row.rule)});
   if (rows_.size() > static_cast<size_t>(RowIndex::Count)) throw std::length_error("too many hazard rows");

@@ -52,7 +52,7 @@ class RuleSet {
 
   RuleSet(const Program& program, const Cfg& cfg, const Policy& policy);
 
-  [[nodiscard]] Target target() const { return program_->target; }
+  [[nodiscard]] Target target() const { return target_; }
   [[nodiscard]] const Policy& policy() const { return policy_; }
   [[nodiscard]] const SubroutineSummary& subroutines() const { return subroutines_; }
   [[nodiscard]] bool usesExpertMode() const { return usesExpertMode_; }
@@ -75,7 +75,7 @@ class RuleSet {
   /// The policy's choice with `auto` resolved.
   [[nodiscard]] MemoryWaits memoryWaits(const Block& block) const;
   [[nodiscard]] bool hasKnownTargets(const Instruction& jumpOrCall) const {
-    return program_->computedTargets.contains(jumpOrCall.id);
+    return std::ranges::binary_search(withKnownTargets_, jumpOrCall.id);
   }
   /// Whether a jump out of the file's code goes to an address that its own block made from the PC.
   [[nodiscard]] bool jumpsToSymbol(const Instruction& jump) const { return tailCalls_.contains(jump.id); }
@@ -117,11 +117,12 @@ class RuleSet {
     Roles roles;
   };
 
-  const Program* program_;
+  Target target_;
   Policy policy_;
   bool usesExpertMode_ = false;
   std::vector<bool> hasWaits_;
   std::set<uint32_t> tailCalls_;  // ids
+  std::vector<uint32_t> withKnownTargets_;
   std::vector<Row> rows_;
   RowSet rowsWithoutOverlap_;
   const std::vector<bool>* watched_ = nullptr;

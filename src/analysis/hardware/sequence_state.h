@@ -21,6 +21,12 @@ class SequenceState {
   void findGaps(const Instruction& next, std::vector<Gap>& out) const;
   void advance(const Instruction& next, const Footprint& footprint);
   bool join(const SequenceState& other);
+  bool operator==(const SequenceState&) const = default;
+  template <typename Follower>
+  void moveTo(const RuleSet& rules, const Follower& follow) {
+    rules_ = &rules;
+    for (const Instruction** item : {&run_.last, &partialVccWrite_, &scalarStore_}) follow(*item);
+  }
   [[nodiscard]] bool inMemoryRun() const { return run_.last != nullptr; }
 
  private:
@@ -39,6 +45,7 @@ class SequenceState {
     bool hasPlainAccess = false;
     bool afterBankSwitch = false;
 
+    bool operator==(const Run&) const = default;
     [[nodiscard]] bool continuesWith(const Instruction& next) const {
       return (scalar && next.is(Trait::Smem)) || (vector && next.is(Trait::Vmem));
     }

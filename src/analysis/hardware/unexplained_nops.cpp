@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/hardware/hardware_flow.h"
+#include "analysis/hardware/hardware_solution.h"
 #include "ir/intent.h"
 #include "ir/source.h"
 
@@ -100,26 +100,31 @@ class NopSurvey {
 
 }  // namespace
 
-void findUnexplainedNops(const Program& program, Policy policy, std::span<Facts> facts) {
+void findUnexplainedNops(const Program& program, const Policy& policy, std::span<Facts> facts) {
   if (policy.keptNops == KeptNops::None || std::ranges::none_of(program.items, isNop)) return;
   for (size_t at = 0; at < program.items.size(); ++at) {
     const Instruction& item = program.items[at];
-    if (isNop(item) && item.statement != kNone &&
-        program.source->statements[item.statement].text().find(kKeptNopNote) != std::string_view::npos)
+    const auto isNoted = [&] {
+      return item.statement != kNone &&
+             program.source->statements[item.statement].text().find(kKeptNopNote) != std::string_view::npos;
+    };
+    if (isNop(item) && (policy.keptNops == KeptNops::Marked ? item.has(Fact::UnexplainedNop) : isNoted()))
       facts[at].add(Fact::UnexplainedNop);
   }
-  if (policy.keptNops == KeptNops::Noted) return;
+  if (policy.keptNops == KeptNops::Marked) return;
   // A rule that the user has turned off still explains its nops.
-  policy.disputedRules = policy.coexecution = true;
-  policy.ruleLevels.clear();
+  Policy strict = policy;
+  strict.disputedRules = strict.coexecution = true;
+  strict.ruleLevels.clear();
   const Cfg& cfg = cfgOf(program);
-  const RuleSet rules(program, cfg, policy);
-  const BlockStates states = solveHardware(program, cfg, rules, {.scope = Scope::Hazards});
+  std::optional<HardwareSolution> own;
+  const BlockStates& states =
+      (strict == policy ? hardwareOf(program, policy) : own.emplace(program, strict)).states;
   NopSurvey survey(program, facts);
   for (uint32_t index = 0; index < cfg.blocks.size(); ++index)
     if (cfg.blocks[index].reached && states[index] &&
         std::ranges::any_of(itemsOf(program, cfg.blocks[index]), isNop))
-      survey.surveyBlock(index, *states[index]);
+      survey.surveyBlock(index, states[index]->within(Scope::Hazards));
 }
 
 }  // namespace asmopt

@@ -12,6 +12,6 @@
 namespace asmopt {
 
 /// Adds `UnexplainedNop` to `facts`, which is by position.
-void findUnexplainedNops(const Program& program, Policy policy, std::span<Facts> facts);
+void findUnexplainedNops(const Program& program, const Policy& policy, std::span<Facts> facts);
 
 }  // namespace asmopt

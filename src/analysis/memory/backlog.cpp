@@ -68,8 +68,7 @@ MemoryEffects effectsOf(const Instruction& op, Queue queue) {
 }
 
 void Backlog::advance(const Instruction& item, const Program& program) {
-  if (item.kind == ItemKind::Opaque || (item.is(Trait::Call) && !program.computedTargets.contains(item.id)))
-    assumeAnything(*this);
+  if (program.leadsOutOfSight(item)) assumeAnything(*this);
   if (item.is(Trait::Wait)) {
     counts.wait(item.waits);
     for (const Queue queue : queuesThatComplete())

@@ -99,7 +99,7 @@ class Collector {
 }  // namespace
 
 const LdsFacts& ldsFactsOf(const Program& program) {
-  return program.ldsFacts->at(program.revision, [&program] {
+  return program.cached<LdsFacts>([&program] {
     const auto facts = std::make_shared<LdsFacts>();
     Collector collector(program, *facts);
     traceKernels(program, [&collector](const KernelTrace& trace) { collector.add(trace); });

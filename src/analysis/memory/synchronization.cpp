@@ -127,7 +127,7 @@ bool isWorkgroupBarrier(const Instruction& item) {
 
 void findSynchronizationFacts(const Program& program, std::span<Facts> facts) {
   const Cfg& cfg = cfgOf(program);
-  const std::vector<bool> execIsWhole = findWholeExec(program);
+  const std::vector<bool>& execIsWhole = wholeExecOf(program);
   const std::vector<uint8_t> uses = findLoadUses(program, execIsWhole);
   const std::vector<bool> divergent = findDivergentBlocks(program, execIsWhole);
   const std::vector<bool> outOfSight = findKernelsOutOfSight(program);

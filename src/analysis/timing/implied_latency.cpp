@@ -65,9 +65,9 @@ void fit(const Program& program, const Samples& samples, const TracedLoop& loop,
 bool fitLatencies(const Program& program, const Samples& samples, TimingProfiles& timings) {
   const Cfg& cfg = cfgOf(program);
   TracedLoop longest;
-  const std::vector<Loop> loops = findLoops(program, cfg);
+  const std::vector<Loop>& loops = loopsOf(program);
   for (const Loop& loop : loops) {
-    TracedLoop traced{codeOfTrip(program, cfg, loop), settingOf(program, loop, loops, timings)};
+    TracedLoop traced{codeOfTrip(program, cfg, loop), settingOf(program, loop, timings)};
     if (traced.code.empty() || !std::ranges::all_of(traced.code, &Instruction::isInstruction)) continue;
     traced.trips = static_cast<double>(samples[traced.code.back()->id].hits);
     for (const Instruction* item : traced.code)

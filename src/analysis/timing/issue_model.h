@@ -11,21 +11,25 @@
 
 namespace asmopt {
 
-/// A time or duration in both profiles.
+/// A time or duration in both profiles. The two are computed as one vector: read as a whole after they were
+/// written one by one, they would stall the host in the innermost loop of every search.
 struct Cycles {
+  using Both [[gnu::vector_size(8)]] = int;
+
   int normal = 0;
   int slow = 0;
 
-  friend constexpr Cycles operator+(Cycles a, Cycles b) { return {a.normal + b.normal, a.slow + b.slow}; }
-  friend constexpr Cycles operator-(Cycles a, Cycles b) { return {a.normal - b.normal, a.slow - b.slow}; }
-  friend constexpr Cycles operator*(Cycles a, int factor) { return {a.normal * factor, a.slow * factor}; }
-  constexpr Cycles& operator+=(Cycles other) { return *this = *this + other; }
+  static Cycles of(Both both) { return std::bit_cast<Cycles>(both); }
+  [[nodiscard]] Both both() const { return std::bit_cast<Both>(*this); }
+
+  friend Cycles operator+(Cycles a, Cycles b) { return of(a.both() + b.both()); }
+  friend Cycles operator-(Cycles a, Cycles b) { return of(a.both() - b.both()); }
+  friend Cycles operator*(Cycles a, int factor) { return {a.normal * factor, a.slow * factor}; }
+  Cycles& operator+=(Cycles other) { return *this = *this + other; }
   bool operator==(const Cycles&) const = default;
 };
 
-constexpr Cycles later(Cycles a, Cycles b) {
-  return {std::max(a.normal, b.normal), std::max(a.slow, b.slow)};
-}
+inline Cycles later(Cycles a, Cycles b) { return Cycles::of(a.both() > b.both() ? a.both() : b.both()); }
 
 constexpr Cycles timing(const TimingProfiles& profiles, int Timings::* field) {
   return {profiles.normal.*field, profiles.slowMemory.*field};
@@ -103,13 +107,15 @@ class IssueModel {
   void spend(Cycles cycles) { now_ += cycles; }
 
   /// The first time from `time` on at which the instruction could issue, whatever its operands.
-  [[nodiscard]] Cycles acceptedAt(const Cost& cost, Cycles time) const {
+  [[nodiscard, gnu::always_inline]] Cycles acceptedAt(const Cost& cost, Cycles time) const {
     const Units& units = *units_;
     switch (cost.lane) {
       case Lane::Matrix: return later(time, later(units.matrixFree, units.valuFree));
       case Lane::Valu:
         time = later(time, cost.waitsForMatrix ? later(packedFree_, units.valuFree) : units.valuFree);
-        return {nextOpen(time.normal, units.matrixStart.normal), nextOpen(time.slow, units.matrixStart.slow)};
+        if (units.closedToValu == 0) return time;
+        return Cycles::of(Cycles::Both{nextOpen(time.normal, units.matrixStart.normal),
+                                       nextOpen(time.slow, units.matrixStart.slow)});
       case Lane::Lds: return later(later(time, ldsFree_), roomIn(units.lds, ldsDepth_));
       case Lane::Vmem: return later(time, roomIn(units.vmem, vmemDepth_));
       default:
@@ -118,7 +124,7 @@ class IssueModel {
     }
   }
 
-  Issued issue(const Cost& cost) {
+  [[gnu::always_inline]] Issued issue(const Cost& cost) {
     Units& units = *units_;
     const Cycles time = acceptedAt(cost, now_);
     Issued issued{time, time, time + cost.latency};
@@ -133,13 +139,11 @@ class IssueModel {
         memoryFree_ = time + memoryDelay_;
         break;
       case Lane::Valu: {
-        const Cycles beside{time.normal < units.matrixFree.normal ? 1 : 0,
-                            time.slow < units.matrixFree.slow ? 1 : 0};
-        stallUntil(time + Cycles{beside.normal * coissue_.normal, beside.slow * coissue_.slow});
+        const Cycles::Both beside = time.both() < units.matrixFree.both();
+        stallUntil(time + Cycles::of(beside & coissue_.both()));
         units.valuFree = now_;
         // It does not wait for the matrix instruction of another wave, but neither does it hide under it.
-        if (cost.waitsForMatrix)
-          units.matrixFree += {beside.normal * cost.issue.normal, beside.slow * cost.issue.slow};
+        if (cost.waitsForMatrix) units.matrixFree += Cycles::of(beside & cost.issue.both());
         if (cost.writesScalar) scalarFree_ = time + scalarDelay_;
         break;
       }

@@ -124,7 +124,7 @@ TimingProfiles withConflictsAndRoles(TimingProfiles timings, const Program& prog
   // Most of a long kernel comes after its loops, and need not be evaluated again for each estimate.
   const Cfg& cfg = cfgOf(program);
   std::vector<bool> inLoop(cfg.blocks.size());
-  const std::vector<Loop> loops = findLoops(program, cfg);
+  const std::vector<Loop>& loops = loopsOf(program);
   for (const Loop& loop : loops)
     for (const uint32_t block : loop.trip) inLoop[block] = true;
   const auto record = [&](const KernelTrace& trace) {
@@ -150,13 +150,13 @@ void scaleToTripsOf(const LoopEstimate& input, LoopEstimate& loop) {
   for (double& cycles : loop.stallCycles) cycles /= 2;
 }
 
-std::vector<LoopEstimate> estimateLoops(const Program& program, const TimingProfiles& chipTimings,
+std::vector<LoopEstimate> estimateLoops(const Program& program, const TimingProfiles& timings,
                                         bool withTimeline, const Samples& samples) {
   const Cfg& cfg = cfgOf(program);
-  const TimingProfiles timings = withConflictsAndRoles(chipTimings, program);
+
   std::vector<uint64_t> addresses;
   std::vector<LoopEstimate> estimates;
-  const std::vector<Loop> loops = findLoops(program, cfg);
+  const std::vector<Loop>& loops = loopsOf(program);
   for (const Loop& loop : loops) {
     const Block& head = cfg.blocks[loop.head];
     const auto items = itemsOf(program, head);
@@ -172,7 +172,7 @@ std::vector<LoopEstimate> estimateLoops(const Program& program, const TimingProf
                      .hot = loop.hot});
     if (estimate.unreadInstructions > 0) continue;
     const Code code = codeOfTrip(program, cfg, loop);
-    const LoopSetting setting = settingOf(program, loop, loops, timings);
+    const LoopSetting setting = settingOf(program, loop, timings);
     if (addresses.empty()) addresses = layOut(*program.source, program.items);
     Trip trip(code, program, timings, setting);
     trip.placeAt(addresses);

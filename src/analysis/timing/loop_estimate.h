@@ -100,6 +100,7 @@ TimingProfiles withConflictsAndRoles(TimingProfiles timings, const Program& prog
 void scaleToTripsOf(const LoopEstimate& input, LoopEstimate& loop);
 
 /// The innermost loops in text order. Passes keep their number and order, so two results pair by index.
+/// `timings` are from `withConflictsAndRoles`.
 std::vector<LoopEstimate> estimateLoops(const Program& program, const TimingProfiles& timings,
                                         bool withTimeline, const Samples& samples = {});
 

@@ -134,14 +134,23 @@ std::vector<uint32_t> takenBranchesOf(const Program& program, const Loop& loop) 
 
 }  // namespace
 
-LoopSetting settingOf(const Program& program, const Loop& loop, std::span<const Loop> loops,
-                      const TimingProfiles& timings) {
+LoopSetting settingOf(const Program& program, const Loop& loop, const TimingProfiles& timings) {
+  const std::vector<Loop>& loops = loopsOf(program);
   const Cfg& cfg = cfgOf(program);
   const Occupancy fit = occupancyOf(program, kernelOf(program, cfg.blocks[loop.head]));
   LoopSetting setting{std::min(fit.wavesPerSimd, kMostWaves), fit.wavesInStep,
                       takenBranchesOf(program, loop)};
   const auto crew = timings.roles.find(idOfLoop(program, loop));
-  if (crew == timings.roles.end()) return setting;
+  const bool hasRoles = crew != timings.roles.end() && !crew->second.empty();
+  const auto usesLds = [&](uint32_t block) {
+    return std::ranges::any_of(itemsOf(program, cfg.blocks[block]), accessesLds);
+  };
+  const bool isSizedAtLaunch = fit.ldsBytes == 0 && std::ranges::any_of(loop.trip, usesLds);
+  const int fewer =
+      isSizedAtLaunch ? fit.wavesInStep : std::max(setting.waves - 1, hasRoles ? fit.wavesInStep : 1);
+  setting.sparseWaves = std::min(fewer, setting.waves);
+  setting.countsLoneWave = loop.hot && loop.matrixInstructions > 0 && !hasRoles;
+  if (!hasRoles) return setting;
   for (const WaveRole& turn : crew->second) {
     LoopSetting::Role& role = setting.roles.emplace_back(LoopSetting::Role{turn});
     const auto other = std::ranges::find(loops, turn.loop, std::bind_front(idOfLoop, std::cref(program)));
@@ -178,17 +187,20 @@ Trip::Ops Trip::opsOf(std::span<const Instruction* const> code,
   return ops;
 }
 
-void Trip::placeAt(std::span<const uint64_t> addresses) {
+bool Trip::placeAt(std::span<const uint64_t> addresses) {
   constexpr int kLongInstruction = 8;
   const auto line = static_cast<uint64_t>(timings_.normal.fetchLine);
+  bool crosses = false;
   changeOps([&](Ops& ops) {
     size_t run = 0;
     for (Simulator::Op& op : ops) {
       run = op.item->sizeBytes == kLongInstruction ? run + 1 : 0;
       const uint64_t address = addresses[static_cast<size_t>(op.item - program_.items.data())];
       op.crossesLine = line != 0 && run > Simulator::kFetchRun && address % line + kLongInstruction > line;
+      crosses = crosses || op.crossesLine;
     }
   });
+  return crosses;
 }
 
 std::optional<Trip> Trip::withoutConflicts() const {

@@ -25,10 +25,16 @@ struct LoopSetting {
   int wavesInStep = 1;
   std::vector<uint32_t> takenBranches;  // by id, without the back edge
   std::vector<Role> roles;              // empty if the waves run in step
+  /// The launch may have fewer waves: one fewer, or one workgroup's if LDS is sized at launch.
+  int sparseWaves = 1;
+  bool countsLoneWave = false;  // a hot matrix loop, whose last waves have the SIMD to themselves
+
+  void limitWaves(int most) {
+    waves = std::min(waves, std::max(most, wavesInStep));
+    sparseWaves = std::min(sparseWaves, waves);
+  }
 };
-/// `loops` are all those of the program.
-LoopSetting settingOf(const Program& program, const Loop& loop, std::span<const Loop> loops,
-                      const TimingProfiles& timings);
+LoopSetting settingOf(const Program& program, const Loop& loop, const TimingProfiles& timings);
 
 constexpr int kMeasuredTrips = 4;
 constexpr int kMostWaves = 4;  // more count as this many
@@ -55,7 +61,8 @@ class Trip {
 
   /// Adds the stalls of instruction fetch. `addresses` is by position in the program, which must hold all of
   /// the code. Schedules are compared without them, since any change before a loop shifts them.
-  void placeAt(std::span<const uint64_t> addresses);
+  /// Returns whether there can be any.
+  bool placeAt(std::span<const uint64_t> addresses);
 
   /// The same trip as if LDS had no bank conflicts. Nothing if it has none.
   [[nodiscard]] std::optional<Trip> withoutConflicts() const;

@@ -5,6 +5,6 @@
 
 namespace asmopt {
 
-void checkInput(JobState& job, const Program& program);
+void checkInput(JobState& job, Program input);
 
 }  // namespace asmopt

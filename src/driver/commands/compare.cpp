@@ -1,7 +1,8 @@
 #include "driver/commands/compare.h"
 
 #include "driver/commands/input.h"
-#include "driver/pipeline/validation.h"
+#include "driver/pipeline/optimized_file.h"
+#include "ir/kernel_split.h"
 #include "verify/validate/validator.h"
 
 namespace asmopt {
@@ -10,11 +11,22 @@ void compareWithReference(JobState& job, Program edited, const std::string& path
   FileReport& report = job.result.report;
   Program reference =
       readInput(job, readWholeFile(path), displayName(path), object::TableForm::Placeholder).program;
-  if (job.plan.options.report != ReportFormat::None)
-    job.builder.setLoops({job.loopsOf(reference), job.loopsOf(edited)});
-  report.findings = validateAnyChange(withExchangesExpanded(job, std::move(reference)),
-                                      withExchangesExpanded(job, std::move(edited)), job.plan.policy);
-  job.result.timer.finished("validate");
+  job.useProfile(reference);
+  KernelReport whole = checkKernel(job, edited, job.result.timer);
+  whole.loops.asWritten = checkKernel(job, reference, job.result.timer).loops.asWritten;
+  job.builder.setKernels(edited, {whole});
+
+  const bool splitAlike = findKernelStarts(reference).size() == findKernelStarts(edited).size();
+  std::vector<Program> before = SplitFile(std::move(reference), !splitAlike).kernels;
+  std::vector<Program> after = SplitFile(std::move(edited), !splitAlike).kernels;
+  std::vector<std::vector<Finding>> faults(after.size());
+  job.forEachKernel(after.size(), [&](size_t index, StepTimer& timer) {
+    for (Program* kernel : {&before[index], &after[index]}) expandExchanges(Editor(*kernel));
+    faults[index] = validateAnyChange(before[index], after[index], job.plan.policy);
+    timer.finished("validate");
+  });
+  for (std::vector<Finding>& ofKernel : faults)
+    std::ranges::move(ofKernel, std::back_inserter(report.findings));
   report.outcome = report.findings.empty() ? Outcome::Equivalent : Outcome::NotEquivalent;
   if (!report.findings.empty()) job.result.status = ExitStatus::Found;
 }

@@ -6,8 +6,8 @@
 #include "driver/commands/dependencies.h"
 #include "driver/commands/expect/expected.h"
 #include "driver/commands/expect/resolved_code.h"
-#include "driver/commands/optimize_program.h"
-#include "driver/pipeline/validation.h"
+#include "driver/commands/measure/measure.h"
+#include "driver/pipeline/runner.h"
 
 namespace asmopt {
 namespace {
@@ -28,15 +28,20 @@ class OptimizeCommand {
     auto assembler = form == OutputForm::Text ? object::AssemblerSetup{}
                                               : assemblerSetupFor(input, report_.file, options_.parse);
     if (object_) assembler.tables = object_->tables();
-    std::string text = optimizeProgram(job_, input);
-    result_.changedRegisters = !job_.waypoints.texts().empty();
-    const bool usesOutside = readsFromOutside(input, options_.parse);
-    const bool needsRecord = !files_.expected.empty() && (usesOutside || testsForSymbols(input));
-    report_.textChanged = text != textOf(input);
+    // A dump is of the whole file.
+    SplitFile split(std::move(input), !options_.printBefore.empty() || !options_.printAfter.empty());
+    const Program& file = split.file;
+    OptimizedFile optimized = options_.measure.empty() ? optimizeFile(job_, file, std::move(split.kernels),
+                                                                      job_.plan.pipeline, job_.timings)
+                                                       : fastestByMeasuring(job_, split);
+    report(file, optimized.kernels);
+    std::string& text = optimized.text;
+    const bool usesOutside = readsFromOutside(file, options_.parse);
+    const bool needsRecord = !files_.expected.empty() && (usesOutside || testsForSymbols(file));
+    report_.textChanged = text != textOf(file);
     if (!report_.textChanged) {
       report_.changes = {};
-    } else if (std::vector<Finding> faults = faultsOfResult(job_, std::move(input), job_.waypoints, text);
-               !faults.empty()) {
+    } else if (std::vector<Finding> faults = faultsOfResult(job_, optimized); !faults.empty()) {
       job_.builder.setRejected(std::move(faults));
       if (!options_.rejectedFile.empty()) result_.files.push_back({options_.rejectedFile, text});
       result_.rejected = std::move(text);
@@ -66,6 +71,17 @@ class OptimizeCommand {
   }
 
  private:
+  void report(const Program& file, std::vector<OptimizedKernel>& kernels) {
+    std::vector<KernelReport> reports;
+    for (OptimizedKernel& kernel : kernels) {
+      reports.push_back(std::move(kernel.report));
+      result_.trace += kernel.trace;
+      result_.changedRegisters = result_.changedRegisters || kernel.changedOperands;
+      if (!kernel.isSettled) result_.remark = fmt::format("still improving after {} rounds", kMostRounds);
+    }
+    job_.builder.setKernels(file, std::move(reports));
+  }
+
   void noteLosses() {
     const std::string identity = fileIdentity(files_.output);
     result_.notice = object_->losses();

@@ -80,7 +80,10 @@ constexpr OptionSpec kFiles[] = {
     {"output-dir", "", "DIR",
      "Write each result to DIR under its input's name. One bad file does not stop the rest.", InConfig::Path,
      setText<&Options::outputDir>},
-    {"jobs", "-j", "N", "Work on N inputs at once; 0 uses every core. Default: 1.", InConfig::Value,
+    {"jobs", "-j", "N",
+     "Work on N inputs, or kernels of one, at once. The output is the same for any N. Default: 0, which uses "
+     "every core.",
+     InConfig::Value,
      [](Options& o, Text v) { o.jobs = static_cast<unsigned>(parseBoundedNumber(v, 0, 1024, "--jobs")); }},
     {"config", "", "FILE", "Read options, a pipeline and timings from a JSON file. The command line wins.",
      InConfig::No, setText<&Options::config>},

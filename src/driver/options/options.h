@@ -34,7 +34,7 @@ struct Options {
   std::vector<std::string> inputs;
   std::string output;
   std::string outputDir;
-  unsigned jobs = 1;
+  unsigned jobs = 0;
   std::string config;
   ParseOptions parse;
   PrintOptions print;

@@ -14,8 +14,6 @@
 namespace asmopt {
 namespace {
 
-using nlohmann::json;
-
 constexpr int kBaselineVersion = 1;
 
 /// A group counts each of its places, so that a new use of a known cause is still reported.
@@ -65,7 +63,7 @@ Baseline::Baseline(std::string path, bool mayBeMissing) : path_(std::move(path))
     if (mayBeMissing) return;
     throw InputError(fmt::format("there is no baseline '{}'; --check --update-baseline creates it", path_));
   }
-  readVersioned<json>(path_, kBaselineVersion, [&](const json& json) {
+  readVersioned<nlohmann::json>(path_, kBaselineVersion, [&](const nlohmann::json& json) {
     for (const auto& [file, findings] : membersOf(json.at("files"), "files")) {
       Entries& entries = files_[file];
       for (const auto& [fingerprint, entry] : membersOf(findings, file)) {
@@ -113,13 +111,13 @@ void Baseline::save() const {
   const FolderLock lock(path_);
   Baseline latest(path_, true);
   for (const std::string& name : recorded_) latest.files_[name] = files_.at(name);
-  json files = json::object();
+  nlohmann::json files = nlohmann::json::object();
   for (const auto& [file, entries] : latest.files_) {
-    json& findings = files[file] = json::object();
+    nlohmann::json& findings = files[file] = nlohmann::json::object();
     for (const auto& [fingerprint, entry] : entries)
       findings[fingerprint] = {{"rule", entry.rule}, {"kernel", entry.kernel}, {"count", entry.places}};
   }
-  writeWholeFile(path_, json{{"version", kBaselineVersion}, {"files", files}}.dump(2) + "\n");
+  writeWholeFile(path_, nlohmann::json{{"version", kBaselineVersion}, {"files", files}}.dump(2) + "\n");
 }
 
 }  // namespace asmopt

@@ -1,4 +1,4 @@
-// Turns a level or the text of --passes into steps, and runs them until nothing changes.
+// Turns a level or the text of --passes into steps.
 #include "driver/pipeline/pipeline.h"
 
 #include <fmt/format.h>
@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <ranges>
 #include <utility>
 
 #include "driver/options/words.h"
@@ -13,32 +14,16 @@
 namespace asmopt {
 namespace {
 
-constexpr const Pass* kPasses[] = {
-    &kExchangePass,      &kExpertModePass,      &kInsertWaitsPass,
-    &kInsertNopsPass,    &kSchedulePass,        &kSlotSchedulePass,
-    &kRelaxPass,         &kFoldOffsetsPass,     &kRemoveCopiesPass,
-    &kRestoreSpillsPass, &kHoistInvariantsPass, &kRemoveDeadCodePass,
-    &kSplitPackedPass,   &kPairDualIssuePass,   &kReassignRegistersPass,
-    &kUnrollLoopsPass,   &kPipelineLoopsPass,   &kReuseHintsPass,
-    &kShowQueuesPass,
-};
-
-// `exchange` makes code that the rest must pad. Waits come before nops, because a wait is itself a wait
-// state. A scheduler must beat correct code, so it follows both. A long search can end at a worse order than
-// a short one, so it must beat that one's. `relax` takes out what the new order does not need. Other
-// registers must beat the best order, and reuse hints hold only for the final one.
-constexpr std::string_view kLevels[] = {
-    "",
-    "exchange,insert-waits,insert-nops",
-    "exchange,insert-waits,insert-nops,schedule,relax,reuse-hints",
-    "exchange,insert-waits,insert-nops,fold-offsets,schedule,schedule(effort=3,budget=6000),relax,"
-    "remove-dead-code,remove-copies,restore-spills,hoist-invariants,split-packed,pair-dual-issue,"
-    "reassign-registers,unroll-loops,pipeline-loops,reuse-hints",
+/// With the lowest level that runs each.
+constexpr std::pair<const Pass*, int> kPasses[] = {
+#define ASMOPT_PASS(pass, level) {&(pass), level},
+#include "passes/registry.inc"
+#undef ASMOPT_PASS
 };
 
 const Pass& findPass(std::string_view name) {
   std::vector<std::string_view> known;
-  for (const Pass* pass : kPasses) {
+  for (const Pass* pass : allPasses()) {
     if (pass->name == name) return *pass;
     known.push_back(pass->name);
   }
@@ -83,9 +68,20 @@ void addExpertMode(Pipeline& pipeline) {
 
 }  // namespace
 
-std::span<const Pass* const> allPasses() { return kPasses; }
+std::vector<const Pass*> allPasses() {
+  const auto passes = std::views::keys(kPasses);
+  return {passes.begin(), passes.end()};
+}
 
-std::string_view pipelineOfLevel(int level) { return kLevels[level]; }
+std::string pipelineOfLevel(int level) {
+  std::vector<std::string_view> steps;
+  for (const auto& [pass, lowest] : kPasses) {
+    if (lowest != 0 && lowest <= level) steps.push_back(pass->name);
+    // A long search can end at a worse order than a short one, so it must beat that one's.
+    if (pass == &kSchedulePass && level == 3) steps.emplace_back("schedule(effort=3,budget=6000)");
+  }
+  return fmt::format("{}", fmt::join(steps, ","));
+}
 
 bool isScheduler(const Pass& pass) { return &pass == &kSchedulePass || &pass == &kSlotSchedulePass; }
 
@@ -123,10 +119,16 @@ Pipeline parsePipeline(std::string_view text) {
 
 Pipeline choosePipeline(const Options& options) {
   Pipeline pipeline = parsePipeline(options.passes ? *options.passes : pipelineOfLevel(options.level));
+  if (options.slotScheduler) {
+    const auto areSchedulers = [](const Step& one, const Step& other) {
+      return one.pass == &kSchedulePass && other.pass == one.pass;
+    };
+    pipeline.erase(std::ranges::unique(pipeline, areSchedulers).begin(), pipeline.end());
+  }
   for (Step& step : pipeline) {
     // A step of the loop rewriter's search takes longer than one of the scheduler's.
     constexpr int64_t kLoopStepCost = 15;
-    if (options.searchBudget && !step.pass->freedoms.empty())
+    if (options.searchBudget && step.pass->transform)
       step.options["budget"] = std::max<int64_t>(
           parseBoundedNumber(*options.searchBudget, 0, INT32_MAX, "--search-budget") / kLoopStepCost, 1);
     if (step.pass != &kSchedulePass) continue;
@@ -135,14 +137,9 @@ Pipeline choosePipeline(const Options& options) {
     else if (options.searchBudget)
       applySetting(step, "budget=" + *options.searchBudget);
   }
-  const auto areSlotSchedulers = [&options](const Step& one, const Step& other) {
-    return options.slotScheduler && one.pass == &kSlotSchedulePass && other.pass == one.pass &&
-           one.options == other.options;
-  };
-  pipeline.erase(std::ranges::unique(pipeline, areSlotSchedulers).begin(), pipeline.end());
   if (options.keepRegisters)
     std::erase_if(pipeline, [](const Step& step) {
-      return step.pass->freedoms.hasAny(kRenaming) || step.pass == &kFoldOffsetsPass;
+      return (step.pass->transform && step.pass->transform->renames) || step.pass == &kFoldOffsetsPass;
     });
   if (options.expertMode) addExpertMode(pipeline);
   if (options.showQueues && findStep(pipeline, kShowQueuesPass) == pipeline.end())
@@ -169,44 +166,6 @@ std::string describePipeline(const Pipeline& pipeline) {
     if (!settings.empty()) steps.back() += fmt::format("({})", fmt::join(settings, ","));
   }
   return fmt::format("{}", fmt::join(steps, ","));
-}
-
-bool runPipeline(const Pipeline& pipeline, Editor editor, PassContext& context, const PassHooks& hooks) {
-  const bool needsFacts =
-      std::ranges::any_of(pipeline, [](const Step& step) { return step.pass->repeatsPipeline; });
-  const Revision input = editor.program().revision;
-
-  FactsAt nextStart = FactsAt::Input;
-  Revision factsOf = Revision::None;  // until the first pass of a step that is validated by place
-  for (int round = 1; round <= kMostRounds; ++round) {
-    bool again = false;
-    Freedoms granted;
-    for (const Step& step : pipeline) {
-      granted |= step.pass->freedoms;
-      const bool sharesSearch =
-          !granted.empty() && &step != &pipeline.back() && !(&step + 1)->pass->freedoms.empty();
-      if (sharesSearch) continue;
-      context.freedoms = std::exchange(granted, {});
-      // That search is long, so it waits until the passes before it have settled.
-      if (again && !context.freedoms.empty()) continue;
-      const bool startsStep = factsOf == Revision::None && step.pass != &kExchangePass;
-      if (needsFacts &&
-          (startsStep || (step.pass->changesOperands && factsOf != editor.program().revision))) {
-        learnFacts(editor, context,
-                   startsStep ? std::exchange(nextStart, FactsAt::StartOfStep) : FactsAt::WithinStep);
-        factsOf = editor.program().revision;
-      }
-      if (hooks.before) hooks.before(*step.pass, round);
-      const bool changed = step.pass->run(editor, step.options, context);
-      if (hooks.after) hooks.after(*step.pass, round, changed);
-      if (changed && step.pass->changesOperands) factsOf = Revision::None;
-      again = again || (changed && step.pass->repeatsPipeline);
-    }
-    if (again) continue;
-    if (editor.program().revision != input) noteKeptNops(editor, context);
-    return true;
-  }
-  return false;
 }
 
 }  // namespace asmopt

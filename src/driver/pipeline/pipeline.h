@@ -18,10 +18,10 @@ struct Step {
 };
 using Pipeline = std::vector<Step>;
 
-std::span<const Pass* const> allPasses();
+std::vector<const Pass*> allPasses();
 
 /// The pipeline of -O0 to -O3, in the syntax of --passes.
-std::string_view pipelineOfLevel(int level);
+std::string pipelineOfLevel(int level);
 
 /// Reads `a,b(key=value,switch)`. Throws InputError.
 Pipeline parsePipeline(std::string_view text);
@@ -39,16 +39,5 @@ std::string describePipeline(const Pipeline& pipeline);
 std::string optionValueText(const PassOption& option, int64_t value);
 
 bool isScheduler(const Pass& pass);
-
-struct PassHooks {
-  std::function<void(const Pass&, int round)> before;
-  std::function<void(const Pass&, int round, bool changed)> after;
-};
-
-constexpr int kMostRounds = 32;
-
-/// Runs the steps in order, and again while a pass with `repeatsPipeline` still changes something, so that
-/// a run on our own output has nothing left to do. Returns false if `kMostRounds` were not enough for that.
-bool runPipeline(const Pipeline& pipeline, Editor editor, PassContext& context, const PassHooks& hooks);
 
 }  // namespace asmopt

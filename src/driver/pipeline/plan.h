@@ -7,6 +7,7 @@
 #include "driver/options/pattern.h"
 #include "driver/pipeline/baseline.h"
 #include "driver/pipeline/pipeline.h"
+#include "support/threads.h"
 
 namespace asmopt {
 
@@ -20,6 +21,7 @@ struct Plan {
   Policy policy;  // with what the passes' options add
   Baseline baseline;
   std::vector<Pattern> ignoredLines;
+  std::shared_ptr<Threads> threads = std::make_shared<Threads>(options.jobs);
 };
 
 }  // namespace asmopt

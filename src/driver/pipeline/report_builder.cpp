@@ -5,9 +5,9 @@
 #include <set>
 #include <unordered_map>
 
-namespace asmopt {
+#include "verify/check/checker.h"
 
-bool isGap(const Finding& finding) { return finding.isGap; }
+namespace asmopt {
 
 void ReportBuilder::countInstructions(const Program& program) {
   // Skipped code is opaque, or was read but lies in a function whose jumps cannot be followed.
@@ -21,12 +21,6 @@ void ReportBuilder::countInstructions(const Program& program) {
     report_.hasSkippedCode = true;
     report_.skippedInstructions += skipped.instructions;
   }
-  const bool hasReport = plan_.options.report != ReportFormat::None;
-  if (hasReport || plan_.options.check) report_.lds = ldsCoverageOf(program, 0, program.items.size());
-  if (!hasReport) return;
-  report_.kernels = figuresOfKernels(program);
-  std::erase_if(report_.kernels,
-                [this](const KernelFigures& kernel) { return !selection_.covers(kernel.name, kernel.line); });
 }
 
 void ReportBuilder::setFindings(std::vector<Finding> findings, bool errorsFail) {
@@ -45,33 +39,68 @@ void ReportBuilder::setFindings(std::vector<Finding> findings, bool errorsFail) 
     result_.status = ExitStatus::Found;
 }
 
-void ReportBuilder::setRepaired(std::vector<Finding> ofInput, const std::vector<Finding>& left) {
+std::vector<Finding> findRepaired(std::vector<Finding> ofInput, const std::vector<Finding>& left) {
   std::unordered_map<std::string_view, int> standing;
   for (const Finding& finding : left) ++standing[finding.fingerprint];
   std::erase_if(ofInput, [&](const Finding& finding) {
     const auto match = standing.find(finding.fingerprint);
-    return !isGap(finding) || (match != standing.end() && match->second-- > 0);
+    return !finding.isGap || (match != standing.end() && match->second-- > 0);
   });
-  report_.repaired = std::move(ofInput);
+  return ofInput;
 }
 
-void ReportBuilder::addRemarks(std::vector<Finding> remarks) {
-  selection_.dropFindingsOutside(remarks);
+void ReportBuilder::setKernels(const Program& file, std::vector<KernelReport> kernels) {
+  const Options& options = plan_.options;
+  const bool isChecked =
+      options.equivalentTo.empty() &&
+      (options.check || options.werror || options.report != ReportFormat::None || !plan_.pipeline.empty());
+  std::vector<Finding> findings;
+  std::vector<Finding> remarks;
+  report_.beforeHasRepairs =
+      std::ranges::any_of(kernels, [](const KernelReport& kernel) { return !kernel.loops.repaired.empty(); });
+  for (KernelReport& kernel : kernels) {
+    const LdsCoverage& lds = report_.lds;
+    const ChangeCounts& changes = report_.changes;
+    report_.lds = {lds.accesses + kernel.lds.accesses, lds.known + kernel.lds.known,
+                   lds.checked + kernel.lds.checked};
+    report_.changes = {.moved = changes.moved + kernel.changes.moved,
+                       .inserted = changes.inserted + kernel.changes.inserted,
+                       .removed = changes.removed + kernel.changes.removed,
+                       .rewritten = changes.rewritten + kernel.changes.rewritten};
+    for (KernelFigures& figures : kernel.figures)
+      if (selection_.covers(figures.name, figures.line)) report_.kernels.push_back(std::move(figures));
+    std::ranges::move(kernel.findings, std::back_inserter(findings));
+    std::ranges::move(kernel.repaired, std::back_inserter(report_.repaired));
+    std::ranges::move(kernel.remarks, std::back_inserter(remarks));
+    addLoops(std::move(kernel.loops));
+  }
+  if (!isChecked) return;
+  std::ranges::move(findSkippedCode(file, plan_.policy), std::back_inserter(findings));
+  const auto lineOf = [](const Finding& finding) {
+    return finding.where.empty() ? 0 : finding.where.back().line;
+  };
+  for (std::vector<Finding>* list : {&findings, &report_.repaired})
+    std::ranges::stable_sort(*list, {}, lineOf);
+  for (std::vector<Finding>* list : {&findings, &report_.repaired, &remarks})
+    selection_.dropFindingsOutside(*list);
+  setFindings(std::move(findings), options.check);
   // Each round of the pipeline may make the same remark again.
   std::set<std::pair<uint32_t, std::string>> seen;
   for (Finding& remark : remarks)
-    if (seen.emplace(remark.where.empty() ? 0 : remark.where.back().line, remark.message).second)
-      report_.findings.push_back(std::move(remark));
+    if (seen.emplace(lineOf(remark), remark.message).second) report_.findings.push_back(std::move(remark));
 }
 
-void ReportBuilder::setLoops(LoopStages loops) {
-  for (size_t i = 0; i < loops.before.size(); ++i) {
-    if (!selection_.covers(loops.before[i].kernel, loops.before[i].line)) continue;
-    report_.loopsBefore.push_back(std::move(loops.before[i]));
-    if (loops.after.size() == loops.before.size())
-      scaleToTripsOf(report_.loopsBefore.back(), report_.loopsAfter.emplace_back(std::move(loops.after[i])));
-    if (loops.asWritten.size() == loops.before.size())
-      report_.loopsAsWritten.push_back(std::move(loops.asWritten[i]));
+void ReportBuilder::addLoops(LoopStages loops) {
+  for (size_t i = 0; i < loops.asWritten.size(); ++i) {
+    const LoopEstimate& written = loops.asWritten[i];
+    if (!selection_.covers(written.kernel, written.line)) continue;
+    report_.loopsBefore.push_back(loops.repaired.size() == loops.asWritten.size() ? loops.repaired[i]
+                                                                                  : written);
+    if (loops.after.size() == loops.asWritten.size())
+      scaleToTripsOf(written, report_.loopsAfter.emplace_back(std::move(loops.after[i])));
+    else if (!loops.after.empty())
+      report_.loopsAfter.push_back(report_.loopsBefore.back());
+    if (report_.beforeHasRepairs) report_.loopsAsWritten.push_back(written);
   }
 }
 

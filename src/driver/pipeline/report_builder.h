@@ -10,15 +10,26 @@
 
 namespace asmopt {
 
-/// Whether the finding is a missing wait or nop, not skipped code.
-bool isGap(const Finding& finding);
-
 /// The estimates of the same loops at each stage. One that was not made is empty.
 struct LoopStages {
-  std::vector<LoopEstimate> before;
+  std::vector<LoopEstimate> asWritten;
+  std::vector<LoopEstimate> repaired;
   std::vector<LoopEstimate> after;
-  std::vector<LoopEstimate> asWritten;  // if `before` has repairs
 };
+
+/// One kernel's part of a report.
+struct KernelReport {
+  LdsCoverage lds;
+  std::vector<KernelFigures> figures;
+  std::vector<Finding> findings;
+  std::vector<Finding> repaired;
+  std::vector<Finding> remarks;
+  LoopStages loops;
+  ChangeCounts changes;
+};
+
+/// The gaps of the input that are not among those `left`.
+std::vector<Finding> findRepaired(std::vector<Finding> ofInput, const std::vector<Finding>& left);
 
 class ReportBuilder {
  public:
@@ -28,14 +39,13 @@ class ReportBuilder {
   void countInstructions(const Program& program);
   /// Reports the findings that the baseline does not know, and sets the exit status by them.
   void setFindings(std::vector<Finding> findings, bool errorsFail);
-  /// The gaps of the input that are not among those `left` count as repaired.
-  void setRepaired(std::vector<Finding> ofInput, const std::vector<Finding>& left);
-  void addRemarks(std::vector<Finding> remarks);
-  void setLoops(LoopStages loops);
+  /// Takes in the kernels in text order, and the skipped code of their file, as far as they are selected.
+  void setKernels(const Program& file, std::vector<KernelReport> kernels);
   /// Replaces all else by the validator's reasons for refusing the result.
   void setRejected(std::vector<Finding> faults);
 
  private:
+  void addLoops(LoopStages loops);
   const Plan& plan_;
   const std::string& input_;
   const Selection& selection_;

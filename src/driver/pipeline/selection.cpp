@@ -61,8 +61,9 @@ std::string Selection::choose(const Program& program) {
 }
 
 void Selection::pinTheRest(Editor editor) const {
-  for (uint32_t position = 0; position < items_.size(); ++position)
-    if (!items_[position]) editor.pin(position);
+  const Program& kernel = editor.program();
+  for (uint32_t position = 0; position < kernel.items.size() && !choosesAll(); ++position)
+    if (!items_[kernel.origin.firstId + position]) editor.pin(position);
 }
 
 bool Selection::covers(const std::string& kernel, uint32_t topLevelLine) const {

@@ -21,7 +21,7 @@ class Selection {
   /// Finds the chosen code. Returns a message for the first pattern that matches nothing, else nothing.
   std::string choose(const Program& program);
 
-  /// Pins every item of that program that was not chosen.
+  /// Pins every item of one of its kernels that was not chosen.
   void pinTheRest(Editor editor) const;
   void dropFindingsOutside(std::vector<Finding>& findings) const;
   [[nodiscard]] bool covers(const std::string& kernel, uint32_t topLevelLine) const;

@@ -21,11 +21,19 @@ double threadSeconds() {
 
 StepTimer::StepTimer() : last_(threadSeconds()) {}
 
+double& StepTimer::secondsOf(std::string_view step) {
+  const auto entry = std::ranges::find_if(seconds_, [&](const auto& known) { return known.first == step; });
+  return (entry != seconds_.end() ? *entry : seconds_.emplace_back(step, 0)).second;
+}
+
 void StepTimer::finished(std::string_view step) {
-  auto entry = std::ranges::find_if(seconds_, [&](const auto& known) { return known.first == step; });
-  if (entry == seconds_.end()) entry = seconds_.emplace(entry, step, 0);
   const double now = threadSeconds();
-  entry->second += now - std::exchange(last_, now);
+  secondsOf(step) += now - std::exchange(last_, now);
+}
+
+void StepTimer::add(const StepTimer& other) {
+  for (const auto& [step, seconds] : other.seconds_) secondsOf(step) += seconds;
+  last_ = threadSeconds();
 }
 
 std::string StepTimer::table(std::string_view file) const {

@@ -15,9 +15,13 @@ class StepTimer {
 
   /// Books the time since the last call under `step`.
   void finished(std::string_view step);
+  /// Takes in the figures of work that ran since the last call, on this thread or another.
+  void add(const StepTimer& other);
   [[nodiscard]] std::string table(std::string_view file) const;
 
  private:
+  double& secondsOf(std::string_view step);
+
   double last_;
   std::vector<std::pair<std::string_view, double>> seconds_;
 };

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <memory>
 #include <memory_resource>
 #include <string_view>
+#include <vector>
 
 #include "ir/forms/fields.h"
 
@@ -16,11 +18,14 @@ class FieldStore {
   const Fields* keep(const Spelling& spelling, const Form& form, std::string_view code,
                      const Fields* second = nullptr);
 
+  void keepAlive(std::shared_ptr<const FieldStore> other) { others_.push_back(std::move(other)); }
+
  private:
   template <typename Element>
   std::span<Element> copy(std::span<const Element> elements);
 
   std::pmr::monotonic_buffer_resource memory_;
+  std::vector<std::shared_ptr<const FieldStore>> others_;
 };
 
 }  // namespace asmopt

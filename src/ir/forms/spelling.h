@@ -20,6 +20,16 @@ class Modifiers {
 
   void add(const SpelledModifier& modifier);
   /// Changes one, or adds it where the assembler wants it. The value that it has when left out removes it.
+  /// Its value, or `unwritten` if it is not there.
+  [[nodiscard]] uint32_t valueOf(std::string_view name, uint32_t unwritten) const {
+    const auto found =
+        std::ranges::find(all(), name, [](const SpelledModifier& each) { return each.info->name; });
+    return found != all().end() ? found->value : unwritten;
+  }
+  [[nodiscard]] bool hasOnly(std::initializer_list<std::string_view> names) const {
+    return std::ranges::all_of(
+        all(), [&](const SpelledModifier& each) { return std::ranges::count(names, each.info->name) > 0; });
+  }
   void set(const ModifierInfo& info, uint32_t value, uint8_t elements = 0);
 
   [[nodiscard]] std::span<const SpelledModifier> all() const { return {all_.data(), count_}; }

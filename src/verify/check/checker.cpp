@@ -9,7 +9,7 @@
 #include <tuple>
 
 #include "analysis/hardware/gap_text.h"
-#include "analysis/hardware/hardware_flow.h"
+#include "analysis/hardware/hardware_solution.h"
 #include "analysis/memory/lds_facts.h"
 #include "ir/intent.h"
 #include "verify/check/gap_certainty.h"
@@ -24,12 +24,12 @@ constexpr size_t kPathStepsPerItem = 16;
 
 class Checker {
  public:
-  Checker(const Program& program, const Cfg& cfg, const Policy& policy, Detail detail)
+  Checker(const Program& program, const RuleSet& rules, Detail detail)
       : program_(program),
-        cfg_(cfg),
+        cfg_(cfgOf(program)),
         detail_(detail),
-        rules_(program, cfg, policy),
-        trace_(program, cfg, rules_, kPathStepsPerItem) {}
+        rules_(rules),
+        trace_(program, cfg_, rules_, kPathStepsPerItem) {}
 
   std::vector<Finding> run(std::span<const Gap> gaps) {
     for (auto first = gaps.begin(); first != gaps.end();) {
@@ -38,7 +38,7 @@ class Checker {
       reportConsumer({first, last});
       first = last;
     }
-    if (!rules_.policy().sets("not-analysed", RuleLevel::Off)) reportSkipped();
+    std::ranges::move(findSkippedCode(program_, rules_.policy()), std::back_inserter(findings_));
     FindingSink sink(program_, rules_.policy(), findings_);
     checkLds(sink, rules_);
     for (const auto check : {checkRegisters, checkLogic, checkSynchronization}) check(sink);
@@ -180,32 +180,10 @@ class Checker {
     return instructionsBefore_[end] - instructionsBefore_[begin];
   }
 
-  void reportSkipped() {
-    std::map<std::string_view, std::pair<size_t, uint32_t>> byReason;  // the finding and its instructions
-    for (const SkippedCode& skipped : program_.skipped) {
-      const auto [entry, fresh] = byReason.try_emplace(skipped.reason, findings_.size(), 0);
-      if (fresh) {
-        const bool isAnError = rules_.policy().sets("not-analysed", RuleLevel::Error);
-        findings_.push_back({.severity = isAnError ? Severity::Error : Severity::Warning,
-                             .rule = "not-analysed",
-                             .where = locate(program_, skipped.statement),
-                             .fingerprint = "not-analysed|" + skipped.reason,
-                             .isGap = false});
-      }
-      auto& [index, count] = entry->second;
-      Finding& finding = findings_[index];
-      count += skipped.instructions;
-      finding.message =
-          fmt::format("{} instruction{} not analysed: {}", count, count == 1 ? "" : "s", skipped.reason);
-      if (!fresh && finding.also.size() < kMostListedPlaces)
-        finding.also.push_back({locate(program_, skipped.statement), "not analysed either"});
-    }
-  }
-
   const Program& program_;
   const Cfg& cfg_;
   Detail detail_;
-  RuleSet rules_;
+  const RuleSet& rules_;
   GapTrace trace_;
   std::optional<GapCertainty> certainty_;  // made when it is first needed
   std::vector<Finding> findings_;
@@ -225,19 +203,39 @@ std::map<std::tuple<uint32_t, Queue>, uint8_t> inFlight(const HardwareState& sta
 
 }  // namespace
 
-std::vector<Finding> checkProgram(const Program& program, const Policy& policy) {
-  return checkProgram(program, findGaps(program, policy), policy);
+std::vector<Finding> checkProgram(const Program& program, const Policy& policy, Detail detail) {
+  const HardwareSolution& hardware = hardwareOf(program, policy);
+  return Checker(program, hardware.rules, detail).run(hardware.gaps);
 }
 
-std::vector<Finding> checkProgram(const Program& program, std::span<const Gap> gaps, const Policy& policy,
-                                  Detail detail) {
-  return Checker(program, cfgOf(program), policy, detail).run(gaps);
+std::vector<Finding> findSkippedCode(const Program& program, const Policy& policy) {
+  std::vector<Finding> findings;
+  if (policy.sets("not-analysed", RuleLevel::Off)) return findings;
+  std::map<std::string_view, std::pair<size_t, uint32_t>> byReason;  // the finding and its instructions
+  for (const SkippedCode& skipped : program.skipped) {
+    const auto [entry, fresh] = byReason.try_emplace(skipped.reason, findings.size(), 0);
+    if (fresh) {
+      const bool isAnError = policy.sets("not-analysed", RuleLevel::Error);
+      findings.push_back({.severity = isAnError ? Severity::Error : Severity::Warning,
+                          .rule = "not-analysed",
+                          .where = locate(program, skipped.statement),
+                          .fingerprint = "not-analysed|" + skipped.reason,
+                          .isGap = false});
+    }
+    auto& [index, count] = entry->second;
+    Finding& finding = findings[index];
+    count += skipped.instructions;
+    finding.message =
+        fmt::format("{} instruction{} not analysed: {}", count, count == 1 ? "" : "s", skipped.reason);
+    if (!fresh && finding.also.size() < kMostListedPlaces)
+      finding.also.push_back({locate(program, skipped.statement), "not analysed either"});
+  }
+  return findings;
 }
 
 std::vector<Finding> findDisagreeingJoins(const Program& program, const Policy& policy) {
   const Cfg& cfg = cfgOf(program);
-  const RuleSet rules(program, cfg, policy);
-  BlockStates atEnd = solveHardware(program, cfg, rules, {.scope = Scope::Counters});
+  BlockStates atEnd = hardwareOf(program, policy).states;
   for (uint32_t index = 0; index < cfg.blocks.size(); ++index)
     for (const Instruction& item : itemsOf(program, cfg.blocks[index])) atEnd[index].value().advance(item);
 

@@ -25,10 +25,6 @@ Accesses memoryAccessesOf(const Instruction& item) {
   return accesses;
 }
 
-void keepLater(LatestAccesses::Mark& kept, LatestAccesses::Mark mark) {
-  if (mark.operation != kNone && (kept.operation == kNone || mark.when > kept.when)) kept = mark;
-}
-
 Accesses flagAccessesOf(const Instruction& item) {
   if (item.has(Fact::OnlyData) || item.isAny({Trait::LdsFill, Trait::LdsDrain, Trait::Scratch})) return {};
   const Accesses spaces = item.is(Trait::Flat) ? kLdsFlags | kGlobalFlags
@@ -60,28 +56,6 @@ bool LdsName::isApartFrom(const LdsName& other) const {
     if (parts.at(part) != 0 && other.parts.at(part) != 0 && parts.at(part) != other.parts.at(part))
       return true;
   return false;
-}
-
-bool areApart(const Instruction& one, const Instruction& other, bool inOnePass) {
-  return LdsName::of(one).isApartFrom(inOnePass ? LdsName::of(other)
-                                                : LdsName{{other.ldsBuffer, other.ldsClass.ever}});
-}
-
-void LatestAccesses::add(Accesses accesses, LdsName name, Mark mark) {
-  Marks& ofName = byName_[name];
-  accesses.forEach([&](Access access) {
-    keepLater(all_[access], mark);
-    keepLater(ofName[access], mark);
-  });
-}
-
-LatestAccesses::Mark LatestAccesses::latest(const Concern& concern, LdsName name) const {
-  Mark mark;
-  concern.always.forEach([&](Access access) { keepLater(mark, all_[access]); });
-  for (const auto& entry : byName_)
-    if (!concern.inSameBuffer.empty() && !name.isApartFrom(entry.first))
-      concern.inSameBuffer.forEach([&](Access access) { keepLater(mark, entry.second[access]); });
-  return mark;
 }
 
 }  // namespace asmopt::validator

@@ -54,33 +54,12 @@ struct Concern {
 struct LdsName {
   std::array<uint16_t, 3> parts{};
 
-  /// For a comparison within one pass through its block.
-  static LdsName of(const Instruction& item) {
-    return {{item.ldsBuffer, item.ldsClass.ever, item.ldsClass.inBlock}};
+  /// One class holds only within one pass through its block.
+  static LdsName of(const Instruction& item, bool inOnePass = true) {
+    return {{item.ldsBuffer, item.ldsClass.ever, inOnePass ? item.ldsClass.inBlock : uint16_t{0}}};
   }
   [[nodiscard]] bool isApartFrom(const LdsName& other) const;
   auto operator<=>(const LdsName&) const = default;
-};
-
-/// Whether names or addresses prove that two accesses share no byte of LDS.
-bool areApart(const Instruction& one, const Instruction& other, bool inOnePass);
-
-/// Of the operations seen so far, the one of each kind that comes latest in the result.
-class LatestAccesses {
- public:
-  struct Mark {
-    uint32_t when = 0;
-    uint32_t operation = kNone;
-  };
-
-  void add(Accesses accesses, LdsName name, Mark mark);
-  [[nodiscard]] Mark latest(const Concern& concern, LdsName name) const;
-
- private:
-  using Marks = EnumArray<Access, Mark>;
-
-  Marks all_{};
-  std::map<LdsName, Marks> byName_;
 };
 
 }  // namespace asmopt::validator

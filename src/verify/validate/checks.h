@@ -3,43 +3,41 @@
 
 #include <span>
 
-#include "analysis/hardware/policy.h"
-#include "verify/validate/kernel_facts.h"
-#include "verify/validate/pairing.h"
+#include "verify/validate/effects.h"
 #include "verify/validate/validator.h"
 
 namespace asmopt::validator {
 
-/// Matches the two graphs, and the work in each node. Returns whether everything has a partner.
-bool pairInstructions(Pairing& pairing);
+/// Each block has the same work on the same registers. Pairs all of it.
+void checkSamePlaces(Pairing& pairing);
 
 /// That the original's `LdsClass`es are true. The other checks rely on them.
 void checkLdsClaims(Pairing& pairing);
 
-/// Every instruction reads what the same writer left, and every node leaves the same registers.
-void checkValues(Pairing& pairing);
+/// Both programs take the same ways, and have the same effects on the same values in an order that memory
+/// allows. Pairs the work that is not paired yet, and returns the ways.
+std::vector<Stretch> checkValues(Pairing& pairing, const Rules& rules);
 
-/// Nothing crossed a fence, and memory accesses that may conflict kept their order.
-void checkOrder(Pairing& pairing, std::span<const KernelFacts> kernels, const Policy& policy,
-                Repairs repairs);
+/// What the original finishes before an effect that depends on it, the result finishes too.
+void checkPromises(Pairing& pairing, std::span<const Stretch> stretches, const Rules& rules);
 
-/// What the original finishes before an instruction that depends on it, the result finishes too.
-void checkPromises(Pairing& pairing, std::span<const KernelFacts> kernels);
+/// What partners say beyond their operands is the same, and so is what must stand directly before them.
+void checkPartners(Pairing& pairing, bool samePlaces);
 
-/// Padding that no analysis can rebuild is still there, and glued instructions are still adjacent.
-void checkPadding(Pairing& pairing);
-
-/// Code that the parser cannot see into starts with the same VGPR banks.
-void checkBanks(Pairing& pairing);
-
-void checkReuseHints(Pairing& pairing);
-
-void checkClauses(Pairing& pairing);
-
-/// The stale reuse hints and the malformed clauses of one program.
-std::vector<const Instruction*> findFaultyHints(const Outline& outline);
+/// The result has no stale reuse hint or malformed clause but those of the original.
+void checkHints(Pairing& pairing);
 
 /// No wait or hazard gap is new or shorter, and none is left that the run was to repair.
 void checkGaps(Pairing& pairing, std::span<const KernelFacts> kernels, const Policy& policy, Repairs repairs);
+
+/// The descriptors and metadata cover the registers of all code that each kernel can reach, and every launch
+/// that the original allows still starts.
+void checkRegisterCounts(Pairing& pairing);
+
+/// Apart from those counts, they are the same.
+void checkSettings(Pairing& pairing, bool keepsOccupancy);
+
+/// The result's operands meet the constraints of their instructions, as far as the original's do.
+void checkOperandLimits(Pairing& pairing);
 
 }  // namespace asmopt::validator

@@ -28,16 +28,15 @@ Accesses handshakeConcernOf(const Instruction& item, Accesses own, const KernelF
 
 }  // namespace
 
-bool isFence(const Instruction& item) {
+bool isFenceByKind(const Instruction& item) {
   constexpr Traits kFences{Trait::Setreg,         Trait::Message,      Trait::Clock,
                            Trait::Sleep,          Trait::SideEffect,   Trait::CacheInvalidate,
                            Trait::CacheWriteback, Trait::CacheL1Flush, Trait::SetVskip,
                            Trait::IndexOn,        Trait::IndexOff,     Trait::Gds};
-  if (isPartialBarrier(item) && !item.pinned) return false;
-  return !item.isInstruction() || item.pinned || item.inlineAsm || item.isAny(kFences) || item.endsBlock();
+  return !item.isInstruction() || item.isAny(kFences) || item.endsBlock();
 }
 
-Concern orderConcernOf(Accesses own, OrderRules rules) {
+Concern orderConcernOf(Accesses own, const KernelFacts& facts) {
   Concern concern;
   const auto keepBehind = [&](Accesses later, Accesses earlier) {
     if (own.hasAny(later)) concern.always |= earlier;
@@ -58,7 +57,7 @@ Concern orderConcernOf(Accesses own, OrderRules rules) {
   if (own.has(Fill)) concern.inSameBuffer |= kLdsSide;
   if (own.has(LdsWrite)) concern.inSameBuffer |= {LdsRead, LdsWrite, Drain};
   if (own.hasAny({LdsRead, Drain})) concern.inSameBuffer.add(LdsWrite);
-  if (own.hasAny(kLdsSide) && rules.accessesKeepBehindFills) concern.inSameBuffer.add(Fill);
+  if (own.hasAny(kLdsSide) && facts.accessesKeepBehindFills) concern.inSameBuffer.add(Fill);
   return concern;
 }
 

@@ -1,19 +1,15 @@
-// What each instruction asks of the memory operations before it. Both ways to validate apply these rules.
+// What each instruction asks of the memory operations before it.
 #pragma once
 
 #include "verify/validate/kernel_facts.h"
 
 namespace asmopt::validator {
 
-bool isFence(const Instruction& item);
-
-struct OrderRules {
-  /// Otherwise an LDS access may pass a fill, and `checkPromises` objects if the original finishes it first.
-  bool accessesKeepBehindFills = false;
-};
+/// Whether nothing may cross it, wherever it stands.
+bool isFenceByKind(const Instruction& item);
 
 /// The accesses that must stay ahead of one with `own`.
-Concern orderConcernOf(Accesses own, OrderRules rules);
+Concern orderConcernOf(Accesses own, const KernelFacts& facts);
 
 /// An acquire holds back the data that follows it, a release the data before it, and flags each other.
 Concern flagOrderConcernOf(Accesses own, const KernelFacts& facts);

@@ -21,21 +21,16 @@ Accesses conflictsOf(Accesses accesses) {
   return conflicts;
 }
 
-/// By work item. Code out of sight may do anything, and a call does what any subroutine does.
-std::vector<Accesses> accessesOfWork(const Outline& outline) {
-  std::vector<Accesses> accesses(outline.work.size());
+/// By position. Code out of sight may do anything, and a call does what any subroutine does.
+std::vector<Accesses> accessesOfItems(const Outline& outline) {
+  std::vector<Accesses> accesses;
   Accesses ofSubroutines;
-  for (const Node& node : outline.nodes) {
-    const Block& block = outline.blockOf(node);
-    for (uint32_t index = node.begin; index < node.end; ++index) {
-      const Instruction& item = outline.workItem(index);
-      const bool unseen = item.kind == ItemKind::Opaque || (item.is(Trait::Call) && block.callees == kNone);
-      accesses[index] = unseen ? kAnything : accessesOf(item);
-      if (block.inSubroutine) ofSubroutines |= accesses[index];
-    }
+  for (const Instruction& item : outline.program.items) {
+    accesses.push_back(outline.program.leadsOutOfSight(item) ? kAnything : accessesOf(item));
+    if (item.inSubroutine) ofSubroutines |= accesses.back();
   }
-  for (const Node& node : outline.nodes)
-    if (outline.blockOf(node).callees != kNone) accesses[node.end - 1] = ofSubroutines;
+  for (const Block& block : outline.cfg.blocks)
+    if (block.callees != kNone) accesses[block.end - 1] = ofSubroutines;
   return accesses;
 }
 
@@ -43,8 +38,8 @@ std::vector<Accesses> accessesOfWork(const Outline& outline) {
 std::vector<Accesses> accessesBefore(const Outline& outline, const std::vector<Accesses>& accesses) {
   const std::vector<Block>& blocks = outline.cfg.blocks;
   std::vector<Accesses> own(blocks.size());
-  for (const Node& node : outline.nodes)
-    for (uint32_t index = node.begin; index < node.end; ++index) own[node.block] |= accesses[index];
+  for (size_t index = 0; index < blocks.size(); ++index)
+    for (uint32_t at = blocks[index].begin; at < blocks[index].end; ++at) own[index] |= accesses[at];
   std::vector<Accesses> before(blocks.size());
   std::vector<uint32_t> stack;
   for (auto index = static_cast<uint32_t>(blocks.size()); index-- > 0;) stack.push_back(index);
@@ -71,6 +66,7 @@ struct Precedence {
   }
 
   void fill(KernelFacts& facts) const {
+    facts.usesLds = present.hasAny(kLdsSide);
     facts.barrierReachesStore = before[GlobalWrite].has(Barrier);
     for (const Accesses space : {kLdsFlags, kGlobalFlags})
       if (present.hasAll(space)) facts.flags |= space;
@@ -84,29 +80,28 @@ struct Precedence {
 }  // namespace
 
 std::vector<KernelFacts> findKernelFacts(const Outline& outline) {
-  const std::vector<Accesses> accesses = accessesOfWork(outline);
+  const std::vector<Accesses> accesses = accessesOfItems(outline);
   const std::vector<Accesses> before = accessesBefore(outline, accesses);
   std::map<uint32_t, Precedence> precedence;
-  for (const Node& node : outline.nodes) {
-    const Block& block = outline.blockOf(node);
+  std::vector<KernelFacts> kernels(outline.cfg.blocks.size());
+  for (size_t number = 0; number < outline.cfg.blocks.size(); ++number) {
+    const Block& block = outline.cfg.blocks[number];
     Precedence& kernel = precedence[block.function];
     if (outline.cfg.blocks[block.function].entry == EntryKind::Function) kernel.add(kAnything, kAnything);
-    Accesses earlier = before[node.block];
-    for (uint32_t index = node.begin; index < node.end; ++index) {
+    Accesses earlier = before[number];
+    for (uint32_t index = block.begin; index < block.end; ++index) {
+      const Instruction& item = outline.program.items[index];
+      kernels[block.function].hasWait |= item.is(Trait::Wait);
       if (accesses[index].empty()) continue;
       // A wave may poll for a fill, and a tensor load can be set to arrive at a barrier in LDS.
-      if (outline.workItem(index).is(Trait::LdsFill)) kernel.add({LdsFlagWrite}, earlier | accesses[index]);
+      if (item.is(Trait::LdsFill)) kernel.add({LdsFlagWrite}, earlier | accesses[index]);
       const bool isSeveral = accesses[index].has(Barrier) && accesses[index].hasAny(kSharedMemory);
       kernel.add(accesses[index], isSeveral ? earlier | accesses[index] : earlier);
       earlier |= accesses[index];
     }
   }
 
-  std::vector<KernelFacts> kernels(outline.cfg.blocks.size());
   for (const auto& [function, kernel] : precedence) kernel.fill(kernels[function]);
-  for (const Block& block : outline.cfg.blocks)
-    kernels[block.function].hasWait |= std::ranges::any_of(
-        itemsOf(outline.program, block), [](const Instruction& item) { return item.is(Trait::Wait); });
   return kernels;
 }
 

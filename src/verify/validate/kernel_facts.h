@@ -9,6 +9,9 @@ namespace asmopt::validator {
 
 struct KernelFacts {
   bool hasWait = false;
+  bool usesLds = false;
+  /// Otherwise an LDS access may pass a fill, and `checkPromises` objects if the original finishes it first.
+  bool accessesKeepBehindFills = false;
 
   /// A barrier may release another wave's store, so loads that are finished before it must stay so.
   bool barrierReachesStore = false;

@@ -56,9 +56,9 @@ void checkLdsClaims(Pairing& pairing) {
     for (uint32_t node = 0; refuted == nullptr && node < trace.unrolling.nodes.size(); ++node)
       refuted = canvas.paint(trace.accessesOf(node), &LdsClass::inBlock);
     if (refuted != nullptr)
-      pairing.rejectPair("lds-claim", pairing.before.workFrom(pairing.before.positionOf(*refuted->item)),
-                         fmt::format("{} is not apart from the accesses that it was taken to be",
-                                     quoted(pairing.before, *refuted->item)));
+      pairing.reject("lds-claim", nullptr, refuted->item,
+                     fmt::format("{} is not apart from the accesses that it was taken to be",
+                                 quoted(pairing.before, *refuted->item)));
   });
 }
 

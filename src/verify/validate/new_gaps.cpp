@@ -10,84 +10,90 @@
 #include <set>
 #include <tuple>
 
-#include "analysis/hardware/gaps.h"
+#include "analysis/hardware/hardware_solution.h"
 #include "verify/validate/checks.h"
 
 namespace asmopt::validator {
 namespace {
 
+uint32_t issueSlotsOf(const Instruction& item, Target target) {
+  constexpr uint32_t kLongestNop = 15;
+  if (!item.isInstruction()) return item.kind == ItemKind::Opaque ? 1 : 0;
+  if (item.is(Trait::ScalarNop)) return std::min(item.imm, kLongestNop) + 1;
+  // Where hazards count VALU slots, waits, bank switches and hints take no issue cycle of their own.
+  return !target.has(Feature::ValuSlotHazards) || !item.isFiller() || item.is(Trait::VectorNop) ? 1 : 0;
+}
+
 /// The fewest issue slots between two instructions of one program, over all paths.
 class Distances {
  public:
-  Distances(const Pairing& pairing, const Outline& outline, Landing Edge::* side)
-      : pairing_(pairing), outline_(outline), side_(side), slotsBefore_{0} {
-    slotsBefore_.reserve(outline.program.items.size() + 1);
-    for (const Instruction& item : outline.program.items)
-      slotsBefore_.push_back(slotsBefore_.back() + outline.issueSlotsOf(item));
+  explicit Distances(const Outline& outline) : program_(outline.program), cfg_(outline.cfg), slotsBefore_{0} {
+    for (const Instruction& item : program_.items)
+      slotsBefore_.push_back(slotsBefore_.back() + issueSlotsOf(item, program_.target));
   }
 
   /// Asking for producers in text order keeps this cheap.
-  uint32_t between(uint32_t producerWork, uint32_t consumerWork) {
-    const uint32_t from = outline_.work[producerWork];
-    const uint32_t to = outline_.work[consumerWork];
-    const uint32_t first = outline_.cfg.blockAt(from);
-    const uint32_t last = outline_.cfg.blockAt(to);
+  uint32_t between(const Instruction& producer, const Instruction& consumer) {
+    const uint32_t from = program_.positionOf(producer);
+    const uint32_t to = program_.positionOf(consumer);
+    const uint32_t first = cfg_.blockAt(from);
+    const uint32_t last = cfg_.blockAt(to);
     if (first == last && from < to) return slotsBefore_[to] - slotsBefore_[from + 1];
-    const uint32_t way = toStartOf(outline_.landings[first].node, outline_.landings[last].node);
+    const uint32_t way = toStartOf(first, last);
     if (way == kNone) return kNone;
-    return slotsBefore_[outline_.cfg.blocks[first].end] - slotsBefore_[from + 1] + way + slotsBefore_[to] -
-           slotsBefore_[outline_.cfg.blocks[last].begin];
+    return slotsBefore_[cfg_.blocks[first].end] - slotsBefore_[from + 1] + way + slotsBefore_[to] -
+           slotsBefore_[cfg_.blocks[last].begin];
   }
 
  private:
   /// Dijkstra's search from the end of `source`, which goes only as far as it is asked to.
   uint32_t toStartOf(uint32_t source, uint32_t goal) {
-    if (source != source_) {
-      source_ = source;
+    if (std::exchange(source_, source) != source) {
       settled_.clear();
       frontier_ = {};
       leave(source, 0);
     }
     while (!settled_.contains(goal)) {
       if (frontier_.empty()) return kNone;
-      const auto [slots, node] = frontier_.top();
+      const auto [slots, index] = frontier_.top();
       frontier_.pop();
-      if (settled_.emplace(node, slots).second) leave(node, slots + lengthOf(node));
+      const Block& block = cfg_.blocks[index];
+      if (settled_.emplace(index, slots).second)
+        leave(index, slots + slotsBefore_[block.end] - slotsBefore_[block.begin]);
     }
     return settled_.at(goal);
   }
 
-  void leave(uint32_t node, uint32_t slots) {
-    // A path that entered a subroutine must not leave it for another caller; the edge past its call stands
-    // in.
-    if (node >= outline_.nodes.size() && !outline_.blockOf(outline_.nodes[source_]).inSubroutine) return;
-    for (const Edge& edge : pairing_.edges[node])
-      frontier_.emplace(slots + (edge.*side_).issueSlots, edge.to);
+  void leave(uint32_t index, uint32_t slots) {
+    const auto reach = [&](const std::vector<uint32_t>& blocks) {
+      for (const uint32_t block : blocks) frontier_.emplace(slots, block);
+    };
+    const Block& block = cfg_.blocks[index];
+    reach(block.successors);
+    if (block.callees != kNone) reach(cfg_.subroutines[block.callees].entries);
+    // A path that entered a subroutine must not leave it for another caller; the way past its call stands in.
+    if (!block.returns || !cfg_.blocks[source_].inSubroutine) return;
+    for (const Subroutines& callees : cfg_.subroutines)
+      if (std::ranges::count(callees.exits, index) > 0)
+        for (const uint32_t caller : callees.callers) reach(cfg_.blocks[caller].successors);
   }
 
-  [[nodiscard]] uint32_t lengthOf(uint32_t node) const {
-    if (node >= outline_.nodes.size()) return 0;
-    const Block& block = outline_.blockOf(outline_.nodes[node]);
-    return slotsBefore_[block.end] - slotsBefore_[block.begin];
-  }
+  using Reached = std::pair<uint32_t, uint32_t>;  // slots, block
 
-  using Reached = std::pair<uint32_t, uint32_t>;  // slots, node
-
-  const Pairing& pairing_;
-  const Outline& outline_;
-  Landing Edge::* side_;
+  const Program& program_;
+  const Cfg& cfg_;
   std::vector<uint32_t> slotsBefore_;  // by position
   uint32_t source_ = kNone;
   std::map<uint32_t, uint32_t> settled_;
   std::priority_queue<Reached, std::vector<Reached>, std::greater<>> frontier_;
 };
 
-/// A gap, with its two ends as indices in the original's work. Padding stands for the work behind it.
+/// A gap, with its two ends as work of the original. Padding stands for the work behind it, and new work for
+/// itself.
 struct PlacedGap {
-  uint32_t producer = kNone;
-  uint32_t consumer = kNone;
+  const Instruction* producer = nullptr;
+  const Instruction* consumer = nullptr;
   const Gap* gap = nullptr;
-  bool endsAtPadding = false;
 
   /// Without the rule: which one names a gap, and whether a wait is offered for it, depends on its
   /// surroundings.
@@ -97,21 +103,15 @@ struct PlacedGap {
   }
 };
 
-std::vector<PlacedGap> place(const Outline& outline, std::span<const Gap> gaps,
-                             std::span<const uint32_t> toBefore) {
-  const auto indexOf = [&](const Instruction* item) {
-    if (item == nullptr) return kNone;
-    const uint32_t index = outline.workFrom(outline.positionOf(*item));
-    if (index == outline.work.size()) return kNone;
-    return toBefore.empty() ? index : toBefore[index];
+std::vector<PlacedGap> place(const Pairing& pairing, const Outline& outline, std::span<const Gap> gaps) {
+  const auto workOf = [&](const Instruction* item) {
+    const Instruction* work = item != nullptr ? outline.workFrom(*item) : nullptr;
+    const Instruction* partner =
+        work != nullptr && &outline == &pairing.after ? pairing.partnerOf(*work) : nullptr;
+    return partner != nullptr ? partner : work;
   };
   std::vector<PlacedGap> placed;
-  placed.reserve(gaps.size());
-  for (const Gap& gap : gaps) {
-    const uint32_t work = outline.workFrom(outline.positionOf(*gap.consumer));
-    const bool isWork = work < outline.work.size() && &outline.workItem(work) == gap.consumer;
-    placed.push_back({indexOf(gap.producer), indexOf(gap.consumer), &gap, !isWork});
-  }
+  for (const Gap& gap : gaps) placed.push_back({workOf(gap.producer), workOf(gap.consumer), &gap});
   std::ranges::stable_sort(placed, {}, &PlacedGap::key);
   return placed;
 }
@@ -135,23 +135,23 @@ class GapCheck {
       : pairing_(pairing), policy_(policy), repairs_(policy.repair ? repairs : Repairs{}) {}
 
   void run(std::span<const Gap> gaps) {
-    const std::vector<Gap> oldGaps = findGaps(pairing_.before.program, policy_);
-    const std::vector<PlacedGap> known = place(pairing_.before, oldGaps, {});
-    std::set<uint32_t> oldConsumers;
-    std::set<uint32_t> producersBeforePadding;  // a move of a register to itself may come before other work
+    const std::vector<PlacedGap> known =
+        place(pairing_, pairing_.before, hardwareOf(pairing_.before.program, policy_).gaps);
+    std::set<const Instruction*> oldConsumers;
+    std::set<const Instruction*>
+        producersBeforePadding;  // a move of a register to itself may come before other work
     for (const PlacedGap& old : known) {
       oldConsumers.insert(old.consumer);
-      if (old.endsAtPadding) producersBeforePadding.insert(old.producer);
+      if (!pairing_.before.isWork(*old.gap->consumer)) producersBeforePadding.insert(old.producer);
     }
-    Distances oldDistances(pairing_, pairing_.before, &Edge::before);
-    Distances newDistances(pairing_, pairing_.after, &Edge::after);
-
-    for (const PlacedGap& placed : place(pairing_.after, gaps, pairing_.toBefore)) {
-      if (pairing_.hasEnough()) return;
+    Distances oldDistances(pairing_.before);
+    Distances newDistances(pairing_.after);
+    for (const PlacedGap& placed : place(pairing_, pairing_.after, gaps)) {
       const Gap& gap = *placed.gap;
       // Relying on counter capacity is safe, but nothing may start to.
-      if (gap.harmless && (oldConsumers.contains(placed.consumer) ||
-                           (placed.endsAtPadding && producersBeforePadding.contains(placed.producer))))
+      if (gap.harmless &&
+          (oldConsumers.contains(placed.consumer) ||
+           (!pairing_.after.isWork(*gap.consumer) && producersBeforePadding.contains(placed.producer))))
         continue;
       const auto same = std::ranges::equal_range(known, placed.key(), {}, &PlacedGap::key);
       if (same.empty() && wasHiddenByOverwrite(placed)) continue;
@@ -162,10 +162,10 @@ class GapCheck {
         reject(gap, same.empty() ? "the original has no such gap" : "the original is less short");
       } else if (wasToBeRepaired(gap) && !same.front().gap->consumer->pinned) {
         reject(gap, "the repair of the original's gap is missing");
-      } else if (gap.remedy == Remedy::Wait && placed.producer != kNone && placed.consumer != kNone) {
-        const uint32_t was = oldDistances.between(placed.producer, placed.consumer);
-        const uint32_t is =
-            newDistances.between(pairing_.toAfter[placed.producer], pairing_.toAfter[placed.consumer]);
+      } else if (const Instruction* consumer = pairing_.after.workFrom(*gap.consumer);
+                 gap.remedy == Remedy::Wait && placed.producer != nullptr && consumer != nullptr) {
+        const uint32_t was = oldDistances.between(*placed.producer, *placed.consumer);
+        const uint32_t is = newDistances.between(*pairing_.after.workFrom(*gap.producer), *consumer);
         if (is < was)
           reject(gap, fmt::format("the original lacks the wait too, but has {} issue slots there, not {}",
                                   was, is));
@@ -184,9 +184,9 @@ class GapCheck {
     if (!unexcused_) {
       Policy strict = policy_;
       strict.overwriteEndsReplay = false;
-      unexcused_ = findGaps(pairing_.before.program, strict);
+      unexcused_.emplace(pairing_.before.program, strict);
     }
-    return std::ranges::any_of(place(pairing_.before, *unexcused_, {}), [&](const PlacedGap& old) {
+    return std::ranges::any_of(place(pairing_, pairing_.before, unexcused_->gaps), [&](const PlacedGap& old) {
       return old.key() == placed.key() && (gap.harmless || !old.gap->harmless);
     });
   }
@@ -204,42 +204,35 @@ class GapCheck {
     if (!rejected_.insert(gap.producer != nullptr ? gap.producer : gap.consumer).second) return;
     const Outline& after = pairing_.after;
     const std::string cause = gap.producer != nullptr ? " after " + quotedWithLine(after, *gap.producer) : "";
-    pairing_.reject(gap.rule->id, gap.consumer, pairing_.originalNear(*gap.consumer),
-                    fmt::format("{} {}{}; {}", quoted(after, *gap.consumer), describeNeed(gap), cause, why));
+    pairing_.reject(gap.rule->id, *gap.consumer, fmt::format("{}{}; {}", describeNeed(gap), cause, why));
   }
 
   Pairing& pairing_;
   const Policy& policy_;
   Repairs repairs_;
-  std::optional<std::vector<Gap>> unexcused_;  // the original's, without rule XC-VMEM
+  std::optional<HardwareSolution> unexcused_;  // the original's, without rule XC-VMEM
   std::set<const Instruction*> rejected_;      // one finding for each cause
 };
 
 /// Under --memory-waits=auto, a kernel that had no wait is held to `lds` although it has waits by now.
 void addGapsOfWaitFreeKernels(const Pairing& pairing, std::span<const KernelFacts> kernels, Policy policy,
                               std::vector<Gap>& gaps) {
-  const Outline& before = pairing.before;
-  const auto hadNoWait = [&](const Node& node) { return !kernels[before.blockOf(node).function].hasWait; };
-  const auto usesLds = [&](const Node& node) {
-    for (uint32_t index = node.begin; index < node.end; ++index)
-      if (accessesOf(before.workItem(index)).hasAny(kLdsSide)) return true;
-    return false;
+  const auto hadNoWait = [&](const Instruction& old) {
+    return !kernels[pairing.before.blockOf(old).function].hasWait;
   };
-  if (std::ranges::none_of(before.nodes, [&](const Node& node) { return hadNoWait(node) && usesLds(node); }))
-    return;
-  const Outline& after = pairing.after;
+  const auto needsLdsWaits = [](const KernelFacts& facts) { return facts.usesLds && !facts.hasWait; };
+  if (std::ranges::none_of(kernels, needsLdsWaits)) return;
   policy.memoryWaits = MemoryWaits::Lds;
-  for (const Gap& gap : findGaps(after.program, policy)) {
+  const HardwareSolution strict(pairing.after.program, policy);
+  for (const Gap& gap : strict.gaps) {
     if (gap.producer == nullptr || !accessesOf(*gap.producer).hasAny(kLdsSide)) continue;
     if (gap.producer->is(Trait::Flat) && gap.counter != Counter::Lgkm && gap.counter != Counter::Ds) continue;
-    const uint32_t node = after.landings[after.cfg.blockAt(after.positionOf(*gap.consumer))].node;
-    if (node == kNone || !hadNoWait(before.nodes[node])) continue;
-    const uint32_t producer = after.workFrom(after.positionOf(*gap.producer));
-    const uint32_t consumer = after.workFrom(after.positionOf(*gap.consumer));
-    const auto nameOf = [&](uint32_t work) { return LdsName::of(before.workItem(pairing.toBefore[work])); };
-    const bool isApart = producer >= after.nodes[node].begin && producer < consumer &&
-                         consumer < after.nodes[node].end && nameOf(producer).isApartFrom(nameOf(consumer));
-    if (!isApart) gaps.push_back(gap);
+    const Instruction* consumer = pairing.partnerNear(*gap.consumer);
+    if (consumer == nullptr || !hadNoWait(*consumer)) continue;
+    const bool inOnePass = gap.producer < gap.consumer &&
+                           &pairing.after.blockOf(*gap.producer) == &pairing.after.blockOf(*gap.consumer);
+    if (!inOnePass || !LdsName::of(*pairing.partnerOf(*gap.producer)).isApartFrom(LdsName::of(*consumer)))
+      gaps.push_back(gap);
   }
 }
 
@@ -247,7 +240,7 @@ void addGapsOfWaitFreeKernels(const Pairing& pairing, std::span<const KernelFact
 
 void checkGaps(Pairing& pairing, std::span<const KernelFacts> kernels, const Policy& policy,
                Repairs repairs) {
-  std::vector<Gap> gaps = findGaps(pairing.after.program, policy);
+  std::vector<Gap> gaps = hardwareOf(pairing.after.program, policy).gaps;
   if (policy.memoryWaits == MemoryWaits::Auto && policy.repair && repairs.waits)
     addGapsOfWaitFreeKernels(pairing, kernels, policy, gaps);
   // These only guess what the author meant. `checkPromises` holds the result to what the original does.

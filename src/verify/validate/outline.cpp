@@ -1,6 +1,7 @@
 #include "verify/validate/outline.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "ir/intent.h"
 #include "isa/table/opcodes.h"
@@ -36,100 +37,83 @@ Part classify(const Instruction& item, Target target) {
 }  // namespace
 
 Outline::Outline(const Program& source, const Outline* original) : program(source), cfg(cfgOf(source)) {
-  if (original == nullptr) deliberate = findDeliberatePadding(source.items);
-  classifyItems(original);
-  findNodes();
-}
-
-void Outline::classifyItems(const Outline* original) {
-  parts.reserve(program.items.size());
-  work.reserve(program.items.size());
+  parts_.reserve(program.items.size());
+  const Instruction* lastWork = nullptr;
   for (const Instruction& item : program.items) {
-    parts.push_back(classify(item, program.target));
-    if (parts.back() != Part::Work) continue;
+    if (parts_.emplace_back(classify(item, program.target)) != Part::Work) continue;
     if (item.is(Trait::End)) {
-      const Instruction* previous = work.empty() ? nullptr : &program.items[work.back()];
       const bool writesBack =
-          previous != nullptr && previous->isInstruction() && mnemonicOf(*previous->opcode) == "s_dcache_wb";
+          lastWork != nullptr && lastWork->isInstruction() && mnemonicOf(*lastWork->opcode) == "s_dcache_wb";
       const size_t end = endsWithWriteback_.size();
       endsWithWriteback_.push_back(writesBack);
       if (writesBack && original != nullptr && end < original->endsWithWriteback_.size() &&
-          !original->endsWithWriteback_[end]) {
-        parts[work.back()] = Part::AddedWriteback;
-        work.pop_back();
-      }
+          !original->endsWithWriteback_[end])
+        parts_[program.positionOf(*lastWork)] = Part::AddedWriteback;
     }
-    if (item.kind == ItemKind::Opaque) opaqueWork.push_back(static_cast<uint32_t>(work.size()));
-    work.push_back(positionOf(item));
+    hasOpaque = hasOpaque || item.kind == ItemKind::Opaque;
+    lastWork = &item;
+  }
+  for (uint32_t block = 0; block < cfg.blocks.size(); ++block)
+    if (std::ranges::any_of(itemsOf(program, cfg.blocks[block]), std::bind_front(&Outline::isWork, this)))
+      nodes.push_back(block);
+
+  if (original != nullptr) return;
+  held_ = findDeliberatePadding(program.items);
+  for (uint32_t at = 0; at < parts_.size(); ++at) {
+    const Instruction& item = program.items[at];
+    if (parts_[at] == Part::ModeSwitch || (item.pinned && item.isInstruction())) held_[at] = true;
+    if (item.kind == ItemKind::Opaque) holdAround(at);
   }
 }
 
-void Outline::findNodes() {
-  landings.resize(cfg.blocks.size());
-  uint32_t next = 0;
-  for (uint32_t index = 0; index < cfg.blocks.size(); ++index) {
-    const uint32_t begin = next;
-    while (next < work.size() && work[next] < cfg.blocks[index].end) ++next;
-    if (next == begin) continue;
-    landings[index].node = static_cast<uint32_t>(nodes.size());
-    nodes.push_back({index, begin, next});
-  }
-  // A block without work has no branch, so it can only fall through.
-  for (size_t index = cfg.blocks.size(); index-- > 0;) {
-    const Block& block = cfg.blocks[index];
-    Landing& landing = landings[index];
-    if (landing.node != kNone || block.successors.empty()) continue;
-    landing = landings[block.successors.front()];
-    const bool banksAreSetLater = landing.banks.has_value();
-    for (const Instruction& item : itemsOf(program, block)) {
-      if (item.is(Trait::SetBanks) && !banksAreSetLater) landing.banks = item.imm & 0xff;
-      landing.waits.tighten(item.waits);
-      landing.issueSlots += issueSlotsOf(item);
+/// Opaque code may be either end of a hazard, so within a hazard's reach no distance to it may shrink.
+void Outline::holdAround(uint32_t opaque) {
+  const Block& block = blockOf(program.items[opaque]);
+  for (const uint32_t step : {1U, ~0U}) {
+    int passed = 0;
+    for (uint32_t at = opaque + step; at < parts_.size() && passed < program.target.info().hazardReach;
+         at += step) {
+      const Instruction& item = program.items[at];
+      if (item.kind == ItemKind::Opaque ||
+          ((at < block.begin || at >= block.end) && (passed > 0 || isWork(item))))
+        break;
+      passed += isWork(item) ? 1 : 0;
+      if (isWork(item) || item.isAny({Trait::Wait, Trait::ScalarNop, Trait::VectorNop})) held_[at] = true;
     }
   }
 }
 
-uint32_t Outline::workFrom(uint32_t position) const {
-  return static_cast<uint32_t>(std::ranges::lower_bound(work, position) - work.begin());
+const Instruction* Outline::workFrom(const Instruction& item) const {
+  const auto work = std::find(parts_.begin() + program.positionOf(item), parts_.end(), Part::Work);
+  return work != parts_.end() ? &program.items[static_cast<size_t>(work - parts_.begin())] : nullptr;
 }
 
-std::span<const Instruction> Outline::paddingBefore(uint32_t index) const {
-  const size_t begin = index == 0 ? 0 : work[index - 1] + 1;
-  const size_t end = index < work.size() ? work[index] : program.items.size();
-  return std::span(program.items).subspan(begin, end - begin);
+std::span<const Instruction> Outline::paddingBefore(const Instruction& item) const {
+  const Instruction* first = &item;
+  while (first != program.items.data() && !isWork(first[-1])) --first;
+  return {first, &item};
 }
 
-std::span<const Instruction> Outline::paddingIn(uint32_t node, uint32_t index) const {
-  const Node& extent = nodes[node];
-  const uint32_t begin = index == extent.begin ? blockOf(extent).begin : work[index - 1] + 1;
-  const uint32_t end = index == extent.end ? blockOf(extent).end : work[index];
-  return std::span(program.items).subspan(begin, end - begin);
-}
-
-std::span<const uint32_t> Outline::calleesOf(const Block& block) const {
-  if (block.callees == kNone) return {};
-  return cfg.subroutines[block.callees].entries;
-}
-
-uint32_t Outline::issueSlotsOf(const Instruction& item) const {
-  constexpr uint32_t kLongestNop = 15;
-  if (item.kind == ItemKind::Opaque) return 1;
-  if (!item.isInstruction()) return 0;
-  if (item.is(Trait::ScalarNop)) return std::min(item.imm, kLongestNop) + 1;
-  // Where hazards count VALU slots, waits, bank switches and hints take no issue cycle of their own.
-  return !program.target.has(Feature::ValuSlotHazards) || !item.isFiller() || item.is(Trait::VectorNop) ? 1
-                                                                                                        : 0;
-}
-
-WaitCounts waitsOf(std::span<const Instruction> padding) {
-  WaitCounts waits;
-  for (const Instruction& item : padding) waits.tighten(item.waits);
-  return waits;
+uint32_t Outline::nodeOf(uint32_t block) const {
+  return static_cast<uint32_t>(std::ranges::lower_bound(nodes, block) - nodes.begin());
 }
 
 bool isAtLeastAsTight(const WaitCounts& waits, const WaitCounts& other) {
   return std::ranges::all_of(allOf<Counter>(),
                              [&](Counter counter) { return waits[counter] <= other[counter]; });
+}
+
+bool sameOperation(const Instruction& left, const Instruction& right) {
+  if (left.kind != right.kind || left.opcode != right.opcode) return false;
+  // A pass gives its fillers no signature.
+  if (left.isFiller()) return left.is(Trait::Wait) ? left.waits == right.waits : left.imm == right.imm;
+  return left.signature == right.signature && std::ranges::equal(left.operands(), right.operands());
+}
+
+bool standsFor(const Instruction& padding, const Instruction& old) {
+  if (old.pinned || !old.isAny({Trait::Wait, Trait::ScalarNop})) return sameOperation(padding, old);
+  return old.is(Trait::Wait) ? padding.is(Trait::Wait) && isAtLeastAsTight(padding.waits, old.waits)
+                             : padding.is(Trait::ScalarNop) && padding.imm >= old.imm;
 }
 
 }  // namespace asmopt::validator

@@ -18,25 +18,23 @@ LocationChain placeOf(const Outline& outline, const Instruction* item) {
 
 void Pairing::reject(std::string_view rule, const Instruction* place, const Instruction* original,
                      std::string message) {
-  if (hasEnough()) return;
+  if (findings.size() >= kMaxFindings) return;  // more would only repeat the first ones
   Finding finding{.rule = std::string(rule), .where = placeOf(after, place), .message = std::move(message)};
   if (original != nullptr)
     finding.cause.push_back(
         {placeOf(before, original), "the original has " + quoted(before, *original) + " here"});
   finding.fingerprint = finding.rule + ' ' + (place != nullptr ? quoted(after, *place) : "");
-  findings_.push_back(std::move(finding));
+  findings.push_back(std::move(finding));
 }
 
-void Pairing::rejectPair(std::string_view rule, uint32_t index, std::string message) {
-  reject(rule, &twinOf(index), &before.workItem(index), std::move(message));
+void Pairing::reject(std::string_view rule, const Instruction& item, std::string_view what) {
+  reject(rule, &item, partnerNear(item), fmt::format("{} {}", quoted(after, item), what));
 }
 
-const Instruction* Pairing::originalNear(const Instruction& item) const {
-  const uint32_t index = after.workFrom(after.positionOf(item));
-  return index < toBefore.size() ? &before.workItem(toBefore[index]) : nullptr;
+const Instruction* Pairing::partnerNear(const Instruction& item) const {
+  const Instruction* work = after.workFrom(item);
+  return work != nullptr ? partnerOf(*work) : nullptr;
 }
-
-bool Pairing::hasEnough() const { return findings_.size() >= kMaxFindings; }
 
 std::string quoted(const Outline& outline, const Instruction& item) {
   const std::string text = codeText(outline.program, item);
@@ -46,11 +44,6 @@ std::string quoted(const Outline& outline, const Instruction& item) {
 std::string quotedWithLine(const Outline& outline, const Instruction& item) {
   if (item.statement == kNone) return quoted(outline, item);
   return fmt::format("{} (line {})", quoted(outline, item), topLevelLine(outline.program, item.statement));
-}
-
-bool sameOperation(const Instruction& left, const Instruction& right) {
-  return left.kind == right.kind && left.signature == right.signature && left.opcode == right.opcode &&
-         std::ranges::equal(left.operands(), right.operands());
 }
 
 }  // namespace asmopt::validator

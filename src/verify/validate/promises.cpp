@@ -1,262 +1,253 @@
-// Shows that the result keeps each promise of the original's waits: whatever the original has finished
-// when it reaches an anchor (a barrier, a store, a read of filled LDS...), the result has finished too.
+// Shows that the result keeps each promise of the original's waits: whatever the original has finished when
+// it reaches an anchor (a barrier, a store, a read of filled LDS...), the result has finished too.
 //
-// Both programs are followed at once. An operation that is in flight in the result at the start of a node
-// is described by how many younger operations stand behind it in each program, which is all that later
-// waits depend on. These descriptions are never merged at joins, so the answer is exact for every path and
-// every trip of a loop. Counters are small, so there are few descriptions and the search ends soon.
+// Each operation is followed by itself through both programs, until the result has finished it. Once the
+// original has, every later effect that depends on it is owed that. What is known of an operation at the
+// start of a stretch takes few values, and is never merged, so the answer is exact for every path.
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <optional>
-#include <set>
-#include <utility>
+#include <map>
 
 #include "verify/validate/checks.h"
-#include "verify/validate/concerns.h"
 #include "verify/validate/queues.h"
 
 namespace asmopt::validator {
 namespace {
 
-using enum Access;
+using Step = Stretch::Step;
 
-/// An operation that is in flight in the result.
-struct Pending {
-  static constexpr uint8_t kFinished = 255;
-
-  uint32_t kind = 0;          // in `PromiseCheck::kinds_`
-  uint8_t youngerBefore = 0;  // or kFinished
-  uint8_t youngerAfter = 0;
-  uint32_t operation = kNone;  // an example of it: an index in the original's work
-
-  [[nodiscard]] auto key() const { return std::pair(kind, youngerBefore); }
-};
-
-struct OperationKind {
+struct Flight {
+  const Instruction* item = nullptr;  // an example of it; null for what a caller has started
   Ticket ticket;
-  uint16_t ldsBuffer = 0;
-};
+  LdsName name;
+  uint32_t effect = kNone;    // while the result has not issued it
+  uint32_t owedFrom = kNone;  // once the original has finished it: the first effect after that
+  uint32_t pass = kNone;
+  uint32_t youngerBefore = 0;
+  uint32_t youngerAfter = 0;
 
-/// When an operation finishes in a node of each program.
-struct Finish {
-  uint32_t before = kNone;
-  uint32_t after = kNone;
-  uint32_t kind = 0;
-  uint32_t operation = kNone;
-  bool isOwn = false;  // this pass through the node started it
-};
-
-struct NodeState {
-  struct Anchor {
-    uint32_t work = 0;
-    Concern concern;
-  };
-
-  QueueHistory before;
-  QueueHistory after;
-  std::vector<Anchor> anchors;
-};
-
-bool subroutinesUseMemory(const Outline& outline) {
-  std::vector<Ticket> tickets;
-  for (const Node& node : outline.nodes) {
-    for (uint32_t work = node.begin; outline.blockOf(node).inSubroutine && work < node.end; ++work) {
-      addTickets(outline, outline.workItem(work), tickets);
-      if (!tickets.empty() || outline.workItem(work).is(Trait::Call)) return true;
-    }
+  /// Of two with one key, that with fewer behind it in the result covers both.
+  [[nodiscard]] auto key() const {
+    return std::tuple(ticket.queue, ticket.accesses.hash(), name, effect, owedFrom, pass, youngerBefore);
   }
-  return false;
+};
+
+/// The common case that can break no promise by itself: the same order, and every wait still in its place.
+bool onlyAddsWaits(const Stretch& stretch) {
+  auto now = stretch.after.begin();
+  WaitCounts old;
+  const auto holdsUpToWork = [&] {
+    WaitCounts waits;
+    for (; now != stretch.after.end() && now->item->is(Trait::Wait); ++now) waits.tighten(now->item->waits);
+    return isAtLeastAsTight(waits, std::exchange(old, {}));
+  };
+  for (const Step step : stretch.before) {
+    if (step.item->is(Trait::Wait))
+      old.tighten(step.item->waits);
+    else if (!holdsUpToWork() || now == stretch.after.end() || step.effect == kNone ||
+             now++->effect != step.effect)
+      return false;
+  }
+  return holdsUpToWork() && now == stretch.after.end();
 }
 
-class PromiseCheck {
+/// By stretch: whether it or one that it leads to does more than add waits.
+std::vector<bool> findLeadingToChanges(std::span<const Stretch> stretches) {
+  std::vector<std::vector<uint32_t>> previous(stretches.size());
+  std::vector<uint32_t> waiting;
+  for (uint32_t index = 0; index < stretches.size(); ++index) {
+    for (const uint32_t next : stretches[index].next) previous[next].push_back(index);
+    if (!onlyAddsWaits(stretches[index])) waiting.push_back(index);
+  }
+  std::vector<bool> leads(stretches.size());
+  while (!waiting.empty()) {
+    const uint32_t index = waiting.back();
+    waiting.pop_back();
+    if (!leads[index]) std::ranges::copy(previous[index], std::back_inserter(waiting));
+    leads[index] = true;
+  }
+  return leads;
+}
+
+class PromiseWalk {
  public:
-  PromiseCheck(Pairing& pairing, std::span<const KernelFacts> kernels)
+  PromiseWalk(Pairing& pairing, std::span<const Stretch> stretches, const Rules& rules)
       : pairing_(pairing),
-        kernels_(kernels),
-        states_(pairing.before.nodes.size()),
-        seen_(pairing.edges.size()),
-        arrived_(pairing.edges.size()),
-        subroutinesUseMemory_(subroutinesUseMemory(pairing.before)) {}
+        stretches_(stretches),
+        rules_(rules),
+        leadsToChange_(findLeadingToChanges(stretches)),
+        known_(stretches.size()) {}
 
   void run() {
-    for (const Entry& entry : pairing_.entries) {
-      if (entry.kind != EntryKind::Function) continue;
-      addUnknown(kNone);
-      send(entry.edge);
-      leaving_.clear();
-    }
-    for (uint32_t node = 0; node < states_.size(); ++node) waiting_.insert(node);
-    // Sweeps in text order carry many operations through a node at once.
-    for (uint32_t node = 0; !waiting_.empty() && !pairing_.hasEnough(); ++node) {
-      const auto next = waiting_.lower_bound(node);
-      node = next != waiting_.end() ? *next : *waiting_.begin();
-      waiting_.erase(node);
-      visit(node);
+    for (uint32_t index = 0; index < stretches_.size(); ++index)
+      if (leadsToChange_[index]) start(index);
+    while (!waiting_.empty() && !failed_) {
+      const auto [index, flight] = waiting_.back();
+      waiting_.pop_back();
+      follow(index, flight, 0, 0);
     }
   }
 
  private:
-  [[nodiscard]] Target target() const { return pairing_.before.program.target; }
+  /// What is worked out once for a stretch.
+  struct Known {
+    std::array<std::vector<uint64_t>, 2> joins;  // by step of each program: bits for the queues that it joins
+    std::vector<Concern> concerns;               // by step of the result
+    std::map<decltype(Flight().key()), uint32_t> arrived;
+  };
 
-  uint32_t kindOf(const Ticket& ticket, uint16_t ldsBuffer) {
-    std::vector<uint32_t>& candidates = kindsByBuffer_[ldsBuffer];
-    for (const uint32_t kind : candidates)
-      if (kinds_[kind].ticket.queue == ticket.queue && kinds_[kind].ticket.accesses == ticket.accesses)
-        return kind;
-    candidates.push_back(static_cast<uint32_t>(kinds_.size()));
-    kinds_.push_back({ticket, ldsBuffer});
-    return candidates.back();
+  const Known& knownOf(uint32_t index) {
+    const Stretch& stretch = stretches_[index];
+    Known& known = known_[index];
+    if (!known.joins[0].empty() || !known.joins[1].empty()) return known;
+    for (const size_t side : {0, 1}) {
+      for (const Step step : side == 0 ? stretch.before : stretch.after) {
+        std::vector<Ticket> tickets;
+        addTickets(pairing_.before, *step.item, tickets);
+        uint64_t& queues = known.joins[side].emplace_back();
+        for (const Ticket& ticket : tickets) queues |= uint64_t{1} << ticket.queue.index();
+      }
+    }
+    for (const Step step : stretch.after) {
+      Concern& concern = known.concerns.emplace_back();
+      if (step.effect == kNone) continue;
+      const auto [item, block, pass] = stretch.effects[step.effect];
+      concern =
+          promiseConcernOf(*item, *block, rules_.kernels[block->function], pairing_.before.program.target);
+      concern.always.add(Access::Unseen);
+    }
+    return known;
   }
 
-  void addUnknown(uint32_t operation) {
+  void start(uint32_t index) {
+    const Stretch& stretch = stretches_[index];
+    const Program& program = pairing_.before.program;
     std::vector<Ticket> tickets;
-    addUnknownTickets(target(), tickets);
-    for (const Ticket& ticket : tickets)
-      leaving_.push_back({.kind = kindOf(ticket, 0), .operation = operation});
+    if (stretch.startsFunction) addUnknownTickets(program.target, tickets);
+    for (const Ticket& ticket : tickets) follow(index, {.ticket = ticket}, 0, 0);
+
+    // By step of the result: one more than the latest effect so far. Nothing before the first step that has
+    // reached an operation can concern it.
+    std::vector<uint32_t> reached;
+    for (const Step step : stretch.after)
+      reached.push_back(std::max(reached.empty() ? 0 : reached.back(), step.effect + 1));
+    for (size_t at = 0; at < stretch.before.size() && !failed_; ++at) {
+      const auto [item, effect] = stretch.before[at];
+      if (effect == kNone) continue;
+      tickets.clear();
+      addTickets(pairing_.before, *item, tickets);
+      if (item->is(Trait::Call) && program.leadsOutOfSight(*item)) addUnknownTickets(program.target, tickets);
+      for (const Ticket& ticket : tickets)
+        if (!ticket.accesses.empty())
+          follow(index, {item, ticket, LdsName::of(*item), effect, kNone, stretch.effects[effect].pass},
+                 at + 1, static_cast<size_t>(std::ranges::upper_bound(reached, effect) - reached.begin()));
+    }
   }
 
-  void visit(uint32_t node) {
-    const std::vector<Pending> arrived = std::exchange(arrived_[node], {});
-    if (node >= states_.size()) {
-      // Subroutines that start nothing leave each caller's operations as the edge past its call has them.
-      if (subroutinesUseMemory_) leaving_ = arrived;
-    } else {
-      if (!states_[node]) enter(node);
-      for (const Pending& pending : arrived) {
-        const bool finished = pending.youngerBefore == Pending::kFinished;
-        follow(*states_[node], pending, finished ? std::nullopt : std::optional(-1 - pending.youngerBefore),
-               -1 - pending.youngerAfter);
+  /// Returns whether the operation is finished once the step has issued.
+  static bool finishes(const Instruction& item, uint64_t joins, Queue queue, uint32_t& younger) {
+    if (item.is(Trait::Wait)) return queue.isFinishedBy(item.waits, younger);
+    if (queue.kind == Queue::Kind::Unordered || (joins >> queue.index() & 1U) == 0) return false;
+    // Issue stalls rather than overflow a counter (wait-backpressure, CT-MAX).
+    younger = std::min<uint32_t>(younger + 1, counterCapacity(queue.counter));
+    return younger == counterCapacity(queue.counter) && queue.kind != Queue::Kind::WithOpaque;
+  }
+
+  /// The original's steps from `oldStep` on come after the operation. Those of the result before `newStep`
+  /// have nothing to do with it.
+  void follow(uint32_t index, Flight flight, size_t oldStep, size_t newStep) {
+    const Stretch& stretch = stretches_[index];
+    const Known& known = knownOf(index);
+    const Queue queue = flight.ticket.queue;
+    bool isFinished = false;
+    const auto followOriginal = [&](uint32_t upTo) {
+      for (; oldStep < stretch.before.size() && flight.owedFrom == kNone; ++oldStep) {
+        const Step step = stretch.before[oldStep];
+        if (step.effect != kNone && step.effect > upTo) return;
+        isFinished = isFinished || finishes(*step.item, known.joins[0][oldStep], queue, flight.youngerBefore);
+        if (isFinished) flight.owedFrom = step.effect;
       }
-      checkAnchors(*states_[node]);
+    };
+    for (; newStep < stretch.after.size(); ++newStep) {
+      const Step step = stretch.after[newStep];
+      if (flight.effect == kNone && finishes(*step.item, known.joins[1][newStep], queue, flight.youngerAfter))
+        return;
+      if (step.effect == kNone) continue;
+      followOriginal(step.effect);
+      if (flight.owedFrom <= step.effect &&
+          dependsOn(known.concerns[newStep], stretch.effects[step.effect], flight))
+        return reject(flight, *step.item, quoted(pairing_.after, *step.item));
+      if (step.effect == flight.effect) flight.effect = kNone;
     }
-    for (const Edge& edge : pairing_.edges[node]) send(edge);
-    leaving_.clear();
+    followOriginal(kNone);
+    if (isFinished && flight.owedFrom == kNone)
+      flight.owedFrom = static_cast<uint32_t>(stretch.effects.size());
+    if (stretch.runsOn && flight.owedFrom != kNone)
+      reject(flight, pairing_.after.program.items.back(), "the end of the code");
+    send(stretch, flight);
   }
 
-  /// The first visit also follows the operations that the node itself starts.
-  void enter(uint32_t index) {
-    const Outline& before = pairing_.before;
-    const Node& node = before.nodes[index];
-    const Block& block = before.blockOf(node);
-    NodeState& state = states_[index].emplace(
-        NodeState{QueueHistory(before, node), QueueHistory(pairing_.after, pairing_.after.nodes[index]), {}});
-    for (uint32_t work = node.begin; work < node.end; ++work) {
-      Concern concern = promiseConcernOf(before.workItem(work), block, kernels_[block.function], target());
-      if (!before.opaqueWork.empty()) concern.always.add(Unseen);
-      if (!concern.always.empty() || !concern.inSameBuffer.empty()) state.anchors.push_back({work, concern});
-    }
-    for (const QueueHistory::Issue& issue : state.before.issues()) {
-      auto twin = std::ranges::lower_bound(state.after.issues(), pairing_.toAfter[issue.work], {},
-                                           &QueueHistory::Issue::work);
-      while (twin->ticket.queue != issue.ticket.queue) ++twin;
-      const uint32_t kind = kindOf(issue.ticket, before.workItem(issue.work).ldsBuffer);
-      follow(state, {.kind = kind, .operation = issue.work}, issue.serial, twin->serial);
-    }
-    if (before.workItem(node.end - 1).is(Trait::Call) && block.callees == kNone) addUnknown(node.end - 1);
+  static bool dependsOn(const Concern& concern, Stretch::Effect anchor, const Flight& flight) {
+    return flight.ticket.accesses.hasAny(concern.always) ||
+           (flight.ticket.accesses.hasAny(concern.inSameBuffer) &&
+            !flight.name.isApartFrom(LdsName::of(*anchor.item, flight.pass == anchor.pass)));
   }
 
-  /// `oldSerial` is empty if the original finished the operation before the node.
-  void follow(const NodeState& state, Pending pending, std::optional<int32_t> oldSerial, int32_t newSerial) {
-    const Queue queue = kinds_[pending.kind].ticket.queue;
-    const uint32_t oldFinish = oldSerial ? state.before.finishOf(queue, *oldSerial) : 0;
-    const uint32_t newFinish = state.after.finishOf(queue, newSerial);
-    if (oldFinish != kNone)
-      finishes_.push_back({oldFinish, newFinish, pending.kind, pending.operation, newSerial >= 0});
-    if (newFinish != kNone) return;
-    pending.youngerBefore =
-        oldSerial && oldFinish == kNone ? state.before.youngerAtEnd(queue, *oldSerial) : Pending::kFinished;
-    pending.youngerAfter = state.after.youngerAtEnd(queue, newSerial);
-    leaving_.push_back(pending);
+  void reject(const Flight& flight, const Instruction& place, std::string_view who) {
+    if (std::exchange(failed_, true)) return;
+    const std::vector<Instruction>& items = pairing_.after.program.items;
+    const auto own = std::ranges::find(items, flight.item, std::bind_front(&Pairing::partnerOf, &pairing_));
+    const std::string what = flight.item == nullptr || own == items.end()
+                                 ? "what the caller started"
+                                 : quotedWithLine(pairing_.after, *own);
+    pairing_.reject(
+        "wait-promise", &place, pairing_.partnerOf(place),
+        fmt::format("{} no longer waits on {} for {}", who, counterName(flight.ticket.queue.counter), what));
   }
 
-  void checkAnchors(NodeState& state) {
-    std::ranges::sort(finishes_, {},
-                      [](const Finish& finish) { return std::pair(finish.before, finish.operation); });
-    LatestAccesses promised;
-    auto next = finishes_.begin();
-    for (const NodeState::Anchor& anchor : state.anchors) {
-      if (finishes_.empty()) break;
-      for (; next != finishes_.end() && next->before <= anchor.work; ++next) {
-        const auto finish = static_cast<uint32_t>(next - finishes_.begin());
-        // What the addresses prove is used only within the node.
-        const LdsName name = next->isOwn ? LdsName::of(pairing_.before.workItem(next->operation))
-                                         : LdsName{{kinds_[next->kind].ldsBuffer}};
-        promised.add(kinds_[next->kind].ticket.accesses, name, {next->after, finish});
-      }
-      const auto mark = promised.latest(anchor.concern, LdsName::of(pairing_.before.workItem(anchor.work)));
-      if (mark.operation == kNone || mark.when <= pairing_.toAfter[anchor.work]) continue;
-      reject(anchor.work, finishes_[mark.operation]);
-      state.anchors.clear();  // one finding for a node is enough
-      break;
-    }
-    finishes_.clear();
-  }
-
-  void reject(uint32_t anchor, const Finish& finish) {
-    const std::string operation = finish.operation == kNone
-                                      ? "what the caller started"
-                                      : quotedWithLine(pairing_.after, pairing_.twinOf(finish.operation));
-    pairing_.rejectPair(
-        "wait-promise", anchor,
-        fmt::format("{} no longer waits on {} for {}", quoted(pairing_.after, pairing_.twinOf(anchor)),
-                    counterName(kinds_[finish.kind].ticket.queue.counter), operation));
-  }
-
-  /// Of two operations that the original treats alike, the one that is younger in the result covers both.
-  void send(const Edge& edge) {
-    std::vector<Pending>& seen = seen_[edge.to];
-    for (Pending pending : leaving_) {
-      const Queue queue = kinds_[pending.kind].ticket.queue;
-      if (queue.isFinishedBy(edge.after.waits, pending.youngerAfter)) continue;
-      if (queue.isFinishedBy(edge.before.waits, pending.youngerBefore))
-        pending.youngerBefore = Pending::kFinished;
-      const auto known = std::ranges::lower_bound(seen, pending.key(), {}, &Pending::key);
-      if (known == seen.end() || known->key() != pending.key())
-        seen.insert(known, pending);
-      else if (pending.youngerAfter < known->youngerAfter)
-        *known = pending;
-      else
-        continue;
-      if (arrived_[edge.to].empty()) waiting_.insert(edge.to);
-      arrived_[edge.to].push_back(pending);
+  /// Numbers the effects and the passes as the next stretches do.
+  void send(const Stretch& stretch, Flight flight) {
+    const auto renumbered = [&](uint32_t effect) {
+      return effect == kNone ? kNone
+                             : static_cast<uint32_t>(std::ranges::lower_bound(stretch.backlog, effect) -
+                                                     stretch.backlog.begin());
+    };
+    flight.effect = renumbered(flight.effect);
+    flight.owedFrom = renumbered(flight.owedFrom);
+    if (flight.owedFrom != kNone) flight.youngerBefore = 0;
+    const bool isInStep =
+        flight.effect == kNone && flight.owedFrom == kNone && flight.youngerAfter >= flight.youngerBefore;
+    const auto samePass = std::ranges::find(stretch.backlog, flight.pass,
+                                            [&](uint32_t effect) { return stretch.effects[effect].pass; });
+    if (samePass == stretch.backlog.end() && flight.item != nullptr)
+      flight.name = LdsName::of(*flight.item, false);
+    for (const uint32_t next : stretch.next) {
+      if (isInStep && !leadsToChange_[next]) continue;
+      flight.pass =
+          samePass == stretch.backlog.end()
+              ? kNone
+              : stretches_[next].effects[static_cast<size_t>(samePass - stretch.backlog.begin())].pass;
+      uint32_t& least = known_[next].arrived.try_emplace(flight.key(), kNone).first->second;
+      if (flight.youngerAfter >= least) continue;
+      least = flight.youngerAfter;
+      waiting_.emplace_back(next, flight);
     }
   }
 
   Pairing& pairing_;
-  std::span<const KernelFacts> kernels_;
-  std::vector<OperationKind> kinds_;
-  std::map<uint16_t, std::vector<uint32_t>> kindsByBuffer_;
-  std::vector<std::optional<NodeState>> states_;
-  std::vector<std::vector<Pending>> seen_;     // by node: all that has arrived, sorted
-  std::vector<std::vector<Pending>> arrived_;  // by node: what has not been followed through it yet
-  bool subroutinesUseMemory_;
-  std::set<uint32_t> waiting_;
-  std::vector<Pending> leaving_;
-  std::vector<Finish> finishes_;
+  std::span<const Stretch> stretches_;
+  const Rules& rules_;
+  std::vector<bool> leadsToChange_;
+  std::vector<Known> known_;
+  std::vector<std::pair<uint32_t, Flight>> waiting_;
+  bool failed_ = false;
 };
-
-/// The common case that needs no search: the same order, and every wait still in its place.
-bool onlyAddsWaits(const Pairing& pairing) {
-  if (!pairing.reorderedNodes.empty()) return false;
-  const auto edgeHolds = [](const Edge& edge) {
-    return isAtLeastAsTight(edge.after.waits, edge.before.waits);
-  };
-  for (uint32_t node = 0; node < pairing.before.nodes.size(); ++node) {
-    for (uint32_t work = pairing.before.nodes[node].begin; work <= pairing.before.nodes[node].end; ++work) {
-      const auto old = pairing.before.paddingIn(node, work);
-      if (!old.empty() && !isAtLeastAsTight(waitsOf(pairing.after.paddingIn(node, work)), waitsOf(old)))
-        return false;
-    }
-    if (!std::ranges::all_of(pairing.edges[node], edgeHolds)) return false;
-  }
-  return std::ranges::all_of(pairing.entries, edgeHolds, &Entry::edge);
-}
 
 }  // namespace
 
-void checkPromises(Pairing& pairing, std::span<const KernelFacts> kernels) {
-  if (!onlyAddsWaits(pairing)) PromiseCheck(pairing, kernels).run();
+void checkPromises(Pairing& pairing, std::span<const Stretch> stretches, const Rules& rules) {
+  PromiseWalk(pairing, stretches, rules).run();
 }
 
 }  // namespace asmopt::validator

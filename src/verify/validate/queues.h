@@ -18,7 +18,6 @@ struct Queue {
     Unordered,
     Count
   };
-  static constexpr size_t kCount = static_cast<size_t>(Counter::X) * static_cast<size_t>(Kind::Count);
 
   Counter counter = Counter::Vm;
   Kind kind = Kind::Ordered;
@@ -44,37 +43,5 @@ void addTickets(const Outline& outline, const Instruction& item, std::vector<Tic
 
 /// Appends tickets that stand for whatever a caller or callee may have left in flight.
 void addUnknownTickets(Target target, std::vector<Ticket>& tickets);
-
-/// How one node of one program moves the queues. The node's first operation on a queue has serial 0 there,
-/// and one that enters the node with N younger operations behind it has serial -1 - N.
-class QueueHistory {
- public:
-  struct Issue {
-    uint32_t work = 0;
-    int32_t serial = 0;
-    Ticket ticket;
-  };
-
-  QueueHistory(const Outline& outline, const Node& node);
-
-  /// The index of the first work before which the operation is finished: `Node::end` if that is after the
-  /// last, and kNone if it is still in flight when the node ends.
-  [[nodiscard]] uint32_t finishOf(Queue queue, int32_t serial) const;
-  /// The operations behind it when the node ends.
-  [[nodiscard]] uint8_t youngerAtEnd(Queue queue, int32_t serial) const;
-  /// In the order of `work`.
-  [[nodiscard]] const std::vector<Issue>& issues() const { return issues_; }
-
- private:
-  struct Step {
-    Queue queue;
-    int32_t firstUnfinished = 0;
-    uint32_t work = 0;
-  };
-
-  std::vector<Issue> issues_;
-  std::vector<Step> steps_;  // sorted; within a queue both other fields rise
-  std::array<int32_t, Queue::kCount> issued_{};
-};
 
 }  // namespace asmopt::validator

@@ -1,95 +1,101 @@
-// The validator pairs every working instruction of the result with one of the original, and then shows
-// that each pair sees the same registers and the same memory. It trusts the parser, the graph builder, the
-// gap finder, `findFacts` and the evaluation of addresses, and nothing that a pass computes.
+// The validator names each value by how it was computed, and shows that both programs have the same effects
+// on memory, keep the same promises, and that the result lacks no wait or nop. It trusts the parser, the
+// graph builder, the gap finder, `factsOf` and the evaluation of addresses, and nothing that a pass computes.
 // docs/checking.md says what that proves.
 #include "verify/validate/validator.h"
+
+#include <fmt/core.h>
 
 #include "analysis/facts.h"
 #include "analysis/memory/lds_facts.h"
 #include "ir/editor.h"
-#include "verify/validate/by_value/lockstep.h"
 #include "verify/validate/checks.h"
 
 namespace asmopt {
-
 namespace {
 
-/// A copy with the classes that the addresses prove, or nothing if they prove none.
-std::optional<Program> withLdsClasses(const Program& program) {
-  if (ldsFactsOf(program).classes.empty()) return std::nullopt;
+using namespace validator;
+
+/// Then the original's proofs can be left out: they only allow code to move and padding to go.
+bool onlyAddsPadding(const Program& original, const Program& result) {
+  auto now = result.items.begin();
+  return std::ranges::all_of(original.items, [&](const Instruction& old) {
+    now = std::find_if(now, result.items.end(),
+                       [&](const Instruction& item) { return !item.isFiller() || standsFor(item, old); });
+    return now != result.items.end() && standsFor(*now++, old);
+  });
+}
+
+/// A copy with these proofs on its items, or nothing if it has them already. Empty `facts` stay as they are.
+std::optional<Program> withProofs(const Program& program, std::span<const Facts> facts,
+                                  std::span<const LdsClass> classes) {
+  const auto hasClass = [classes](const Instruction& item) {
+    return item.ldsClass == (item.id < classes.size() ? classes[item.id] : LdsClass{});
+  };
+  if (std::ranges::all_of(program.items, hasClass) &&
+      (facts.empty() || std::ranges::equal(facts, program.items, {}, {}, &Instruction::facts)))
+    return std::nullopt;
   Program copy = program;
-  Editor(copy).setLdsClasses(ldsFactsOf(program).classes);
+  Editor(copy).setFacts(facts);
+  Editor(copy).setLdsClasses(classes);
   return copy;
 }
 
-Program withFactsAndClasses(const Program& program, const Policy& policy) {
-  Program copy = program;
-  Editor editor(copy);
-  editor.setFacts(findFacts(program, policy));
-  if (!ldsFactsOf(program).classes.empty()) editor.setLdsClasses(ldsFactsOf(program).classes);
-  return copy;
-}
+bool lastsBeyondBlock(LdsClass proved) { return proved.ever != 0; }
 
-bool hasLdsClasses(const Program& program) { return !ldsFactsOf(program).classes.empty(); }
+std::vector<Finding> compare(const Program& original, const Program& result, const Policy& policy,
+                             Demands demands, bool checksCounts) {
+  const std::vector<LdsClass>& classes = ldsFactsOf(original).classes;
+  // The gap finder needs the result's classes too, for those that last beyond a block.
+  const bool needsBoth = std::ranges::any_of(classes, lastsBeyondBlock) || !demands.samePlaces;
+  const bool needsProofs = needsBoth || !onlyAddsPadding(original, result);
+  const std::optional<Program> before =
+      needsProofs ? withProofs(original, factsOf(original, policy), classes) : std::nullopt;
+  const std::optional<Program> after =
+      withProofs(result, {}, needsBoth ? ldsFactsOf(result).classes : std::span<const LdsClass>());
+  Pairing pairing(before ? *before : original, after ? *after : result);
+  if (original.target.chip != result.target.chip)
+    pairing.reject("same-instructions", result.items.empty() ? nullptr : result.items.data(), nullptr,
+                   fmt::format("this is code for {}, and the original is for {}",
+                               chipName(result.target.chip), chipName(original.target.chip)));
+  else if (demands.samePlaces)
+    checkSamePlaces(pairing);
+  if (!pairing.findings.empty()) return std::move(pairing.findings);
+
+  Rules rules{demands.samePlaces, findKernelFacts(pairing.before)};
+  for (KernelFacts& facts : rules.kernels)
+    facts.accessesKeepBehindFills =
+        policy.repair && demands.repairs.waits &&
+        (policy.memoryWaits == MemoryWaits::Auto ? !facts.hasWait : policy.memoryWaits != MemoryWaits::Keep);
+  const std::vector<Stretch> stretches = checkValues(pairing, rules);
+  if (!demands.samePlaces) checkOperandLimits(pairing);
+  // Without all the ways and partners, the other checks have nothing to compare.
+  if (!pairing.findings.empty()) return std::move(pairing.findings);
+  if (needsProofs && !classes.empty()) checkLdsClaims(pairing);
+  checkPromises(pairing, stretches, rules);
+  checkPartners(pairing, demands.samePlaces);
+  checkHints(pairing);
+  checkGaps(pairing, rules.kernels, policy, demands.repairs);
+  if (checksCounts) checkRegisterCounts(pairing);
+  if (!demands.samePlaces) checkSettings(pairing, demands.keepsOccupancy);
+  return std::move(pairing.findings);
+}
 
 }  // namespace
 
 std::vector<Finding> validate(const Program& original, const Program& result, const Policy& policy,
-                              Repairs repairs) {
-  using namespace validator;
-  const Program before = withFactsAndClasses(original, policy);
-  // The gap finder needs the result's classes too, for those that last beyond a block.
-  const bool needsBoth =
-      std::ranges::any_of(before.items, [](const Instruction& item) { return item.ldsClass.ever != 0; });
-  const std::optional<Program> provedResult = needsBoth ? withLdsClasses(result) : std::nullopt;
-  Pairing pairing(before, provedResult ? *provedResult : result);
-  // Without a complete pairing the other checks have nothing to compare.
-  if (pairInstructions(pairing)) {
-    const std::vector<KernelFacts> kernels = findKernelFacts(pairing.before);
-    if (hasLdsClasses(original)) checkLdsClaims(pairing);
-    checkValues(pairing);
-    checkOrder(pairing, kernels, policy, repairs);
-    checkPromises(pairing, kernels);
-    checkPadding(pairing);
-    if (before.target.has(Feature::VgprBanks)) checkBanks(pairing);
-    if (before.target.has(Feature::MatrixReuse)) checkReuseHints(pairing);
-    if (before.target.has(Feature::SpeedHints)) checkClauses(pairing);
-    checkGaps(pairing, kernels, policy, repairs);
-  }
-  return pairing.takeFindings();
-}
-
-std::vector<Finding> validateValues(const Program& original, const Program& result, const Policy& policy,
-                                    bool keepsOccupancy) {
-  using namespace validator;
-  const Program before = withFactsAndClasses(original, policy);
-  const std::optional<Program> provedResult = withLdsClasses(result);
-  Pairing pairing(before, provedResult ? *provedResult : result);
-  pairing.toAfter.resize(pairing.before.work.size());  // no work has a partner here
-  if (hasLdsClasses(original)) checkLdsClaims(pairing);
-  compareKernels(pairing);
-  checkRegisterCounts(pairing);
-  checkOperandLimits(pairing);
-  checkSettings(pairing, keepsOccupancy);
-  checkPaddingAlone(pairing, policy);
-  return pairing.takeFindings();
+                              Demands demands) {
+  return compare(original, result, policy, demands, !demands.samePlaces);
 }
 
 std::vector<Finding> validateAnyChange(const Program& original, const Program& result, const Policy& policy) {
-  std::vector<Finding> findings = validate(original, result, policy);
-  if (findings.empty()) {
-    validator::Pairing pairing(original, result);
-    validator::checkRegisterCounts(pairing);
-    return pairing.takeFindings();
-  }
-  const auto isAboutPlaces = [](const Finding& finding) {
-    return finding.rule == "same-instructions" || finding.rule == "same-graph" ||
-           finding.rule == "same-values";
-  };
-  if (original.target.chip != result.target.chip || !isAboutPlaces(findings.front())) return findings;
-  std::vector<Finding> byValue = validateValues(original, result, policy, false);
+  std::vector<Finding> findings = compare(original, result, policy, {}, true);
+  if (findings.empty() || original.target.chip != result.target.chip) return findings;
+  const std::string& rule = findings.front().rule;
+  if (rule != "same-instructions" && rule != "same-graph" && rule != "same-values") return findings;
+  std::vector<Finding> byValue = validate(original, result, policy, {.samePlaces = false});
   if (byValue.empty()) return byValue;
-  findings.push_back(std::move(byValue.front()));
+  if (byValue.front().message != findings.front().message) findings.push_back(std::move(byValue.front()));
   return findings;
 }
 

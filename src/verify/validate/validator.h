@@ -15,17 +15,20 @@ struct Repairs {
   bool nops = false;   // insert-nops ran
 };
 
-/// Why `result` is not a safe replacement for `original`; empty if it is. Both come straight from the parser.
-/// Each finding is placed in `result`, and its cause names the matching line of `original`.
+/// What is asked of a result beyond computing the same.
+struct Demands {
+  /// Each block has the same work on the same registers, and no arithmetic crosses a fence.
+  bool samePlaces = true;
+  Repairs repairs;
+  bool keepsOccupancy = false;  // no fewer workgroups fit a compute unit
+};
+
+/// Why `result` is not a safe replacement for `original`; empty if it is. Each finding is placed in `result`,
+/// and its cause names the matching line of `original`.
 std::vector<Finding> validate(const Program& original, const Program& result, const Policy& policy,
-                              Repairs repairs = {});
+                              Demands demands = {});
 
-/// The same for a result with other registers, copies, blocks or trips. It compares what the two compute.
-/// With `keepsOccupancy`, no fewer workgroups may fit a compute unit.
-std::vector<Finding> validateValues(const Program& original, const Program& result, const Policy& policy,
-                                    bool keepsOccupancy);
-
-/// Tries `validate`, and `validateValues` if the two do not have the same instructions on the same registers.
+/// For a change by hand. It demands the same places if the two have them.
 std::vector<Finding> validateAnyChange(const Program& original, const Program& result, const Policy& policy);
 
 }  // namespace asmopt

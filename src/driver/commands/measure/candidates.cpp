@@ -8,7 +8,6 @@
 
 #include "analysis/flow/loops.h"
 #include "driver/console.h"
-#include "driver/pipeline/validation.h"
 
 namespace asmopt {
 namespace {
@@ -30,6 +29,7 @@ struct Recipe {
 };
 
 constexpr Recipe kRecipes[] = {
+    {"default", true, [](Pipeline&, TimingProfiles&) {}},
     {"as-written", false,
      [](Pipeline& pipeline, TimingProfiles&) {
        dropSchedulers(pipeline);
@@ -61,56 +61,42 @@ constexpr Recipe kRecipes[] = {
 };
 
 /// The order of the work that takes the time: that in loops, if there are any.
-std::vector<uint32_t> orderOf(const Program& program) {
-  const Cfg& cfg = cfgOf(program);
-  std::vector<uint32_t> ids;
-  for (const Loop& loop : findLoops(program, cfg))
-    for (const Instruction* item : codeOfTrip(program, cfg, loop))
-      if (item->isWork()) ids.push_back(item->id);
-  if (!ids.empty()) return ids;
-  for (const Instruction& item : program.items)
-    if (item.isWork()) ids.push_back(item.id);
-  return ids;
-}
-
-std::string troubleWith(JobState& job, const Program& input, const Candidate& candidate) {
-  if (candidate.text == textOf(input)) return "";
-  const std::vector<Finding> faults = faultsOfResult(job, input, candidate.waypoints, candidate.text);
-  return faults.empty()
-             ? ""
-             : "the validator rejected it, which is a fault in rocm-asm-opt: " + faults.front().message;
+std::vector<uint32_t> orderOf(const OptimizedFile& optimized) {
+  std::vector<uint32_t> inLoops;
+  std::vector<uint32_t> all;
+  for (const OptimizedKernel& kernel : optimized.kernels) {
+    for (const Loop& loop : loopsOf(kernel.result))
+      for (const Instruction* item : codeOfTrip(kernel.result, cfgOf(kernel.result), loop))
+        if (item->isWork()) inLoops.push_back(item->id);
+    for (const Instruction& item : kernel.result.items)
+      if (item.isWork()) all.push_back(item.id);
+  }
+  return inLoops.empty() ? all : inLoops;
 }
 
 }  // namespace
 
-std::vector<Candidate> makeCandidates(JobState& job, const Program& input, const Program& usual) {
+std::vector<Candidate> makeCandidates(JobState& job, const SplitFile& input) {
   std::vector<Candidate> candidates;
   std::set<std::vector<uint32_t>> orders;
-  const auto add = [&](std::string_view name, Program program, Waypoints waypoints, bool reorders) {
-    std::string text = printAssembly(program, job.plan.options.print);
-    const bool isNewOrder = orders.insert(orderOf(program)).second;
-    if ((reorders && !isNewOrder) || std::ranges::count(candidates, text, &Candidate::text) > 0) return;
-    Candidate& candidate =
-        candidates.emplace_back(Candidate{name, std::move(program), std::move(waypoints), std::move(text)});
-    candidate.trouble = troubleWith(job, input, candidate);
-  };
-  add("default", usual, job.waypoints, true);
   for (const Recipe& recipe : kRecipes) {
     showProgress("making schedules to measure",
                  static_cast<double>(&recipe - kRecipes) / std::size(kRecipes));
     Pipeline pipeline = job.plan.pipeline;
-    PassContext context = job.newContext();
-    recipe.adjust(pipeline, context.timings);
-    Program program = input;
-    job.selection.pinTheRest(Editor(program));
-    prepareContext(program, context);
-    Waypoints waypoints;
-    runPipeline(pipeline, Editor(program), context,
-                {[&](const Pass& pass, int) { waypoints.beforePass(pass, program); },
-                 [&](const Pass& pass, int, bool changed) {
-                   waypoints.afterPass(pass, changed, program, job.plan.options.print);
-                 }});
-    add(recipe.name, std::move(program), std::move(waypoints), recipe.reorders);
+    TimingProfiles timings = job.timings;
+    recipe.adjust(pipeline, timings);
+    Candidate candidate{recipe.name, optimizeFile(job, input.file, input.kernels, pipeline, timings)};
+    const std::string& text = candidate.optimized.text;
+    const auto isSame = [&text](const Candidate& other) { return other.optimized.text == text; };
+    if ((!orders.insert(orderOf(candidate.optimized)).second && recipe.reorders) ||
+        std::ranges::any_of(candidates, isSame))
+      continue;
+    if (const auto faults =
+            text != textOf(input.file) ? faultsOfResult(job, candidate.optimized) : std::vector<Finding>();
+        !faults.empty())
+      candidate.trouble =
+          "the validator rejected it, which is a fault in rocm-asm-opt: " + faults.front().message;
+    candidates.push_back(std::move(candidate));
   }
   return candidates;
 }

@@ -5,20 +5,18 @@
 #include <string_view>
 #include <vector>
 
-#include "driver/pipeline/job_state.h"
+#include "driver/pipeline/optimized_file.h"
 
 namespace asmopt {
 
 struct Candidate {
   std::string_view name;
-  Program program;
-  Waypoints waypoints;
-  std::string text;
+  OptimizedFile optimized;
   std::string trouble;  // why it is out of the race; empty while it is in
 };
 
-/// `usual`, which is what the pipeline made of `input`, and then versions that differ from it and from each
-/// other. One that the validator refuses has that as its trouble.
-std::vector<Candidate> makeCandidates(JobState& job, const Program& input, const Program& usual);
+/// What the pipeline makes of `input`, and then versions that differ from that and from each other.
+/// One that the validator refuses has that as its trouble.
+std::vector<Candidate> makeCandidates(JobState& job, const SplitFile& input);
 
 }  // namespace asmopt

@@ -26,17 +26,18 @@ struct Entry {
   }
 };
 
-std::vector<Entry> entriesOf(JobState& job, const Program& input, const Program& usual) {
+std::vector<Entry> entriesOf(JobState& job, const SplitFile& input) {
   std::vector<Entry> entries;
   bool hasInput = false;
-  for (Candidate& candidate : makeCandidates(job, input, usual)) {
-    if (candidate.text == textOf(input)) {
+  for (Candidate& candidate : makeCandidates(job, input)) {
+    if (candidate.optimized.text == textOf(input.file)) {
       candidate.name = "input";
       hasInput = true;
     }
     entries.push_back({std::move(candidate)});
   }
-  if (!hasInput) entries.push_back({{.name = "input", .text = std::string(textOf(input))}, false});
+  if (!hasInput)
+    entries.push_back({{.name = "input", .optimized = {.text = std::string(textOf(input.file))}}, false});
   return entries;
 }
 
@@ -53,7 +54,7 @@ void race(std::vector<Entry>& entries, const Options& options) {
       showProgress(what, fraction);
       // Written anew each time, since the command may have changed or moved it.
       const std::string path = fmt::format("{}{}.s", folder.path(), entry.candidate.name);
-      writeWholeFile(path, entry.candidate.text);
+      writeWholeFile(path, entry.candidate.optimized.text);
       CommandTime outcome = timeCommand(options.measure, path, options.measureSeconds);
       entry.candidate.trouble = std::move(outcome.trouble);
       if (outcome.time)
@@ -71,9 +72,9 @@ std::string describe(const Entry& entry) {
 
 }  // namespace
 
-Program fastestByMeasuring(JobState& job, const Program& input, const Program& usual) {
+OptimizedFile fastestByMeasuring(JobState& job, const SplitFile& input) {
   const Options& options = job.plan.options;
-  std::vector<Entry> entries = entriesOf(job, input, usual);
+  std::vector<Entry> entries = entriesOf(job, input);
   job.result.timer.finished("candidates");
   race(entries, options);
 
@@ -90,8 +91,7 @@ Program fastestByMeasuring(JobState& job, const Program& input, const Program& u
                      {{job.result.report.file}});
   job.result.remark += fmt::format("{}kept '{}', the fastest measured", job.result.remark.empty() ? "" : "; ",
                                    best->candidate.name);
-  job.waypoints = std::move(best->candidate.waypoints);
-  return std::move(best->candidate.program);
+  return std::move(best->candidate.optimized);
 }
 
 }  // namespace asmopt

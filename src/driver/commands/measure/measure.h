@@ -1,11 +1,11 @@
 #pragma once
 
-#include "driver/pipeline/job_state.h"
+#include "driver/pipeline/optimized_file.h"
 
 namespace asmopt {
 
-/// The candidate for which the command of --measure gives the shortest time. `usual` is what the pipeline
-/// made of `input`. Throws InputError if the command gives a time for none.
-Program fastestByMeasuring(JobState& job, const Program& input, const Program& usual);
+/// The candidate for which the command of --measure gives the shortest time. Throws InputError if it gives a
+/// time for none.
+OptimizedFile fastestByMeasuring(JobState& job, const SplitFile& input);
 
 }  // namespace asmopt

@@ -1,0 +1,82 @@
+#include "driver/pipeline/runner.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/facts.h"
+#include "ir/intent.h"
+
+namespace asmopt {
+namespace {
+
+/// A step is a run of passes that is validated as one, by the facts of the code that it starts from. So no
+/// freedom is added within one. Only the input says which nops were meant.
+enum class FactsAt : uint8_t { Input, StartOfStep, WithinStep };
+
+void learnFacts(KernelState& kernel, FactsAt when) {
+  Policy policy = kernel.policy;
+  if (when != FactsAt::Input && policy.keptNops == KeptNops::Unexplained) policy.keptNops = KeptNops::Marked;
+  const std::vector<Instruction>& items = kernel.program.items;
+  std::vector<Facts> facts = factsOf(kernel.program, policy);
+  for (size_t at = 0; at < items.size() && when == FactsAt::WithinStep; ++at)
+    facts[at] = facts[at] & items[at].facts;
+  if (std::ranges::equal(facts, items, {}, {}, &Instruction::facts)) return;
+  kernel.editor.setFacts(facts);
+  kernel.program.analyses.outdate<KernelAnalysis>();
+  kernel.program.analyses.outdate<SiteFinder>();
+}
+
+/// Gives `kKeptNopNote` to the nops that were unexplained and no longer look it.
+void noteKeptNops(KernelState& kernel) {
+  const std::vector<Instruction>& items = kernel.program.items;
+  const auto wasUnexplained = [](const Instruction& item) { return item.has(Fact::UnexplainedNop); };
+  if (std::ranges::none_of(items, wasUnexplained)) return;
+  std::vector<Facts> facts(items.size());
+  findUnexplainedNops(kernel.program, kernel.policy, facts);
+  for (uint32_t at = 0; at < items.size(); ++at)
+    if (wasUnexplained(items[at]) && facts[at].empty()) kernel.editor.setNote(at, std::string(kKeptNopNote));
+}
+
+}  // namespace
+
+bool Runner::run(const Pipeline& pipeline) {
+  const Program& program = kernel.program;
+  const bool needsFacts =
+      std::ranges::any_of(pipeline, [](const Step& step) { return step.pass->repeatsPipeline; });
+  const Revision input = program.revision;
+  FactsAt nextStart = FactsAt::Input;
+  Revision factsAt = Revision::None;  // until the first pass of a step
+  for (int round = 1; round <= kMostRounds; ++round) {
+    bool again = false;
+    LoopTransforms transforms;
+    for (const Step& step : pipeline) {
+      const Pass& pass = *step.pass;
+      if (pass.transform) transforms.push_back(&*pass.transform);
+      if (pass.transform && &step != &pipeline.back() && (&step + 1)->pass->transform) continue;
+      if (std::ranges::any_of(transforms, &LoopTransform::renames) &&
+          std::ranges::count(transforms, &*kReassignRegistersPass.transform) == 0)
+        transforms.push_back(&*kReassignRegistersPass.transform);
+      const PassRun call{kernel, step.options, search, remarks, wantsRemarks, std::exchange(transforms, {})};
+      // The search over lifted loops is long, so it waits until the passes before it have settled.
+      if (again && pass.transform) continue;
+
+      const bool startsStep =
+          factsAt == Revision::None && (&pass != &kExchangePass || program.exchanges.empty());
+      if (needsFacts && (startsStep || (pass.changesOperands && factsAt != program.revision))) {
+        learnFacts(kernel, startsStep ? std::exchange(nextStart, FactsAt::StartOfStep) : FactsAt::WithinStep);
+        factsAt = program.revision;
+      }
+      before(pass, round);
+      const bool changed = pass.run(call);
+      after(pass, round, changed);
+      if (changed && pass.changesOperands) factsAt = Revision::None;
+      again = again || (changed && pass.repeatsPipeline);
+    }
+    if (again) continue;
+    if (program.revision != input) noteKeptNops(kernel);
+    return true;
+  }
+  return false;
+}
+
+}  // namespace asmopt

@@ -1,0 +1,313 @@
+#include "emit/splice.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <ranges>
+#include <set>
+
+#include "analysis/hardware/queues.h"
+#include "ir/fillers.h"
+#include "ir/forms/fields.h"
+#include "ir/wave_modes.h"
+#include "isa/table/relatives.h"
+
+namespace asmopt {
+namespace {
+
+bool meetsOtherPaths(const Instruction& item) {
+  return item.is(Trait::Branch) || item.kind == ItemKind::Label;
+}
+
+/// The setting that serves the longest run of lines from `first` on. Where paths meet it must be `common`.
+uint8_t banksFrom(std::span<const LoopLine> lines, std::optional<uint8_t> common) {
+  BankNeed run;
+  for (const LoopLine& line : lines) {
+    const BankNeed need =
+        meetsOtherPaths(line.item) && common ? BankNeed{0xff, *common} : bankNeed(line.item);
+    if (run.conflictsWith(need)) break;
+    run.add(need);
+  }
+  return run.value;
+}
+
+/// Appends lines with the drafts that go before them.
+class Writer {
+ public:
+  Writer(const NewLoop& loop, const LoopSite& site, Target target)
+      : hasBanks_(target.has(Feature::VgprBanks)),
+        common_(hasBanks_ ? banksFrom(loop.kernel, std::nullopt) : uint8_t{0}),
+        place_(site.body.back()) {
+    place_.banks = common_;
+  }
+
+  /// `before` is the instruction that falls into the loop, if that is the only way in.
+  void startAt(const Instruction& head, const Instruction* before) {
+    place_.banks = head.banks;
+    if (!head.banksInDoubt) return;
+    items.push_back(draftSetBanks(head.banks, head.banks, head));
+    items.back().banksInDoubt = before == nullptr || before->banksInDoubt;
+  }
+  /// A label that only branches lead to. Those who read the text in order learn the banks again.
+  void resumeAt(Instruction label) {
+    label.banks = place_.banks = common_;
+    items.push_back(label);
+    if (hasBanks_) items.push_back(draftSetBanks(common_, common_, place_));
+  }
+  void append(Instruction item) {
+    item.banks = place_.banks;
+    item.mode = place_.mode;
+    items.push_back(item);
+  }
+  void setBanks(uint8_t banks) {
+    if (banks != place_.banks) items.push_back(draftSetBanks(banks, place_.banks, place_));
+    place_.banks = banks;
+  }
+  void wait(const WaitCounts& counts) { draftWaits(counts, place_, items); }
+
+  void write(std::span<const LoopLine> lines) {
+    for (; !lines.empty(); lines = lines.subspan(1)) {
+      const Instruction& item = lines.front().item;
+      wait(lines.front().waits);
+      if (hasBanks_ && meetsOtherPaths(item)) setBanks(common_);
+      if (hasBanks_ && !bankNeed(item).metBy(place_.banks)) setBanks(banksFrom(lines, common_));
+      items.push_back(item);
+      items.back().banks = place_.banks;
+      items.back().banksInDoubt = false;
+      items.back().mode = place_.mode;
+    }
+  }
+  void write(const Instruction& item) { write(std::array{LoopLine{item}}); }
+
+  std::vector<Instruction> items;
+
+ private:
+  bool hasBanks_;
+  uint8_t common_;
+  Instruction place_;  // has the wave's state
+};
+
+class Splicer {
+ public:
+  Splicer(Editor& editor, const LoopSite& site, NewLoop loop)
+      : editor_(editor),
+        program_(editor.program()),
+        site_(site),
+        loop_(std::move(loop)),
+        head_(program_.items[site.head]),
+        name_(program_.labels[head_.target].name) {}
+
+  Splice run(Queues inFlight) {
+    planDrains(inFlight);
+    nameLines();
+    const Instruction top = site_.labelIsShared ? newLabel("kernel") : head_;
+    aimBranches(top.target);
+    // The loop's alignment stays with its kernel.
+    const bool isAligned =
+        !site_.labelIsShared && site_.begin > 0 && isAlignment(program_.items[site_.begin - 1]);
+
+    Writer writer(loop_, site_, program_.target);
+    // Labels stay in the order of the text.
+    std::copy_if(program_.items.begin() + site_.begin, program_.items.begin() + site_.head,
+                 std::back_inserter(writer.items),
+                 [this](const Instruction& item) { return isPassiveLabel(item); });
+    if (site_.labelIsShared)
+      writer.items.insert(writer.items.end(), program_.items.begin() + site_.head,
+                          program_.items.begin() + site_.code);
+    const auto earlier = std::views::reverse(std::span(program_.items).first(site_.begin));
+    const auto before = std::ranges::find_if(earlier, &Instruction::isInstruction);
+    writer.startAt(*std::ranges::find_if(site_.trip, &Instruction::isInstruction),
+                   site_.labelIsShared || before == earlier.end() ? nullptr : &*before);
+    writer.wait(atEntry_);
+    writer.write(loop_.entry);
+    writer.write(loop_.prologue);
+    writer.write(top);
+    if (isAligned) writer.items.insert(writer.items.end() - 1, program_.items[site_.begin - 1]);
+    const size_t kernelBegin = writer.items.size();
+    writer.write(loop_.kernel);
+    keepPassiveLabels(writer.items, kernelBegin);
+    for (size_t way = site_.exits.size(); way-- > 0;) writeEpilogue(writer, way);
+    if (done_) writer.append(*done_);
+    for (Instruction& item : writer.items)
+      if (item.isFiller())
+        editor_.finishFiller(item, item.is(Trait::Wait) && (item.waits == all_ || item.waits == atEntry_)
+                                       ? "the loop keeps its own count of what is in flight"
+                                       : "");
+    return {site_.begin - (isAligned ? 1 : 0), site_.end, top.target, std::move(writer.items)};
+  }
+
+ private:
+  /// Where the kernel's copy of a branch leaves to, and the prologue's.
+  struct Landing {
+    std::optional<Instruction> fromKernel;
+    std::optional<Instruction> fromPrologue;
+  };
+
+  /// A counter that the loop adds nothing to stands still, so what it holds may stay in flight as far as the
+  /// input's loop lets it, and later counts keep their meaning. The repair that follows waits for any of its
+  /// registers that the new code touches.
+  void planDrains(Queues inFlight) {
+    WaitCounts written;
+    for (const Instruction& item : site_.trip) {
+      written.tighten(item.waits);
+      completionQueues(item, program_.target).forEach([&](Queue queue) {
+        all_.set(counterOf(queue, program_.target), 0);
+      });
+    }
+    atEntry_ = all_;
+    inFlight.forEach([&](Queue queue) {
+      const Counter counter = counterOf(queue, program_.target);
+      atEntry_.tighten(counter, written[counter]);
+    });
+  }
+
+  void aimBranches(uint32_t top) {
+    Instruction& back = loop_.kernel.back().item;
+    for (size_t way = 0; way < site_.exits.size(); ++way) {
+      const uint32_t node = loop_.epilogues[way].branch;
+      const bool whenTaken = site_.exits[way].whenTaken;
+      const auto leadOut = [&](LoopLines& lines, std::optional<Instruction>& label) {
+        label = newLabel("epilogue");
+        turn(std::ranges::find(lines, node, &LoopLine::node)->item, !whenTaken, label->target);
+      };
+      Landing& landing = landings_.emplace_back();
+      if (node != loop_.kernel.back().node)
+        leadOut(loop_.kernel, landing.fromKernel);
+      else if (whenTaken)
+        turn(back, true, top);
+      if (!loop_.prologue.empty()) leadOut(loop_.prologue, landing.fromPrologue);
+    }
+    if (back.target != top) turn(back, false, top);
+    if (!loop_.prologue.empty() && !back.is(Trait::Conditional)) turn(loop_.prologue.back().item, false, top);
+  }
+
+  void writeEpilogue(Writer& writer, size_t index) {
+    const LoopExit& way = site_.exits[index];
+    const Epilogue& epilogue = loop_.epilogues[index];
+    const auto& [fromKernel, fromPrologue] = landings_[index];
+    const auto write = [&, isEarly = fromKernel.has_value()](const LoopLines& lines) {
+      if (isEarly && !lines.empty()) writer.wait(all_);
+      writer.write(lines);
+    };
+    std::optional<Instruction> join = fromPrologue;
+    if (fromPrologue && !epilogue.restOfPrologue.empty()) {
+      join = newLabel("epilogue");
+      writer.resumeAt(*fromPrologue);
+      write(epilogue.restOfPrologue);
+      writer.write(editor_.buildBranch("s_branch", join->target));
+    }
+    if (fromKernel) writer.resumeAt(*fromKernel);
+    write(epilogue.restOfPass);
+    if (join) writer.write(*join);
+    write(epilogue.behind);
+    writer.wait(all_);
+    writer.write(epilogue.copies);
+    writer.setBanks(site_.body[way.line].banks);
+    if (way.label == kNone && index == 0) return;
+    if (way.label == kNone && !done_) done_ = newLabel("done");
+    writer.append(editor_.buildBranch("s_branch", way.label == kNone && done_ ? done_->target : way.label));
+  }
+
+  [[nodiscard]] bool isAlignment(const Instruction& item) const {
+    return item.kind == ItemKind::Boundary && codeText(program_, item).find("align") != std::string::npos;
+  }
+
+  [[nodiscard]] bool isPassiveLabel(const Instruction& item) const {
+    return item.kind == ItemKind::Label && program_.labels[item.target].kind == LabelKind::Passive;
+  }
+
+  Instruction newLabel(std::string_view part) {
+    const std::string_view bare = std::string_view(name_).substr(name_.starts_with(".L") ? 2 : 0);
+    std::string name = fmt::format(".L{}_{}", bare, part);
+    std::erase_if(name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_' && c != '.'; });
+    return editor_.buildLabel(name);
+  }
+
+  void turn(Instruction& branch, bool opposite, uint32_t label) {
+    const std::string_view mnemonic = branch.opcode->mnemonic;
+    branch = editor_.buildBranch(opposite ? oppositeBranch(mnemonic) : mnemonic, label);
+  }
+
+  /// The kernel's lines are the input's. Those of the other parts are copies, with labels of their own.
+  void nameLines() {
+    std::set<uint32_t> ahead;
+    for (const LoopLine& line : loop_.prologue) ahead.insert(line.node);
+    const uint32_t early = editor_.addNote("runs a trip ahead");
+    for (LoopLine& line : loop_.kernel)
+      if (ahead.contains(line.node) && &line != &loop_.kernel.back() && line.item.isInstruction())
+        line.item.note = early;
+    std::set<uint32_t> used;
+    const auto name = [&](LoopLines& lines, std::string_view what) {
+      const uint32_t note = what.empty() ? kNone : editor_.addNote(fmt::format("{} {}", what, name_));
+      for (LoopLine& line : lines) {
+        if (!used.insert(line.item.id).second) line.item.id = editor_.newId();
+        if (note != kNone && line.item.isInstruction()) line.item.note = note;
+      }
+    };
+    name(loop_.kernel, "");
+    name(loop_.entry, "once before");
+    name(loop_.prologue, "prologue of");
+    for (Epilogue& epilogue : loop_.epilogues) {
+      for (LoopLines* lines : {&epilogue.restOfPass, &epilogue.restOfPrologue, &epilogue.behind})
+        name(*lines, "epilogue of");
+      name(epilogue.copies, "once after");
+    }
+    // A span's labels go with it, wherever it stands in the text.
+    for (LoopLines* lines : {&loop_.prologue, &loop_.kernel}) renewLabels(*lines);
+  }
+
+  void renewLabels(LoopLines& lines) {
+    std::map<uint32_t, uint32_t> renewed;
+    for (LoopLine& line : std::views::reverse(lines)) {
+      Instruction& item = line.item;
+      if (item.is(Trait::Branch) && renewed.contains(item.target)) turn(item, false, renewed[item.target]);
+      if (item.kind != ItemKind::Label) continue;
+      const Instruction label = newLabel("skip");
+      renewed[item.target] = label.target;
+      item = label;
+    }
+  }
+
+  /// Debug information may name them. Each keeps its share of the way through the loop, or else its side of
+  /// every fence.
+  void keepPassiveLabels(std::vector<Instruction>& items, size_t begin) const {
+    const size_t length = items.size() - 1 - begin;
+    const auto isBoundary = [](const Instruction& item) { return item.kind == ItemKind::Boundary; };
+    for (uint32_t at = site_.end; at-- > (site_.labelIsShared ? site_.code : site_.head + 1);) {
+      Instruction label = program_.items[at];
+      if (!isPassiveLabel(label)) continue;
+      const auto fences =
+          std::count_if(program_.items.begin() + site_.head, program_.items.begin() + at, isBoundary);
+      size_t place =
+          site_.hasBoundary ? begin : begin + length * (at - site_.begin) / (site_.end - site_.begin);
+      for (ptrdiff_t passed = 0; passed < fences; ++place) passed += isBoundary(items[place]) ? 1 : 0;
+      label.banks = items[place].banks;
+      items.insert(items.begin() + static_cast<ptrdiff_t>(place), label);
+    }
+  }
+
+  Editor& editor_;
+  const Program& program_;
+  const LoopSite& site_;
+  NewLoop loop_;
+  Instruction head_;
+  std::string name_;
+  WaitCounts all_;  // that the loop has started
+  WaitCounts atEntry_;
+  std::vector<Landing> landings_;    // by way out
+  std::optional<Instruction> done_;  // the label after all epilogues
+};
+
+}  // namespace
+
+std::vector<Instruction> draftKernel(const NewLoop& loop, const LoopSite& site, Target target) {
+  Writer writer(loop, site, target);
+  writer.write(loop.kernel);
+  return std::move(writer.items);
+}
+
+Splice spliceLoop(Editor& editor, const LoopSite& site, NewLoop loop, Queues inFlight) {
+  return Splicer(editor, site, std::move(loop)).run(inFlight);
+}
+
+}  // namespace asmopt

@@ -1,0 +1,129 @@
+// The accesses, barriers and waits of several trips are laid out as one run. The edges that lead into the
+// last trip of its `DependenceGraph` are those of the loop. Only branches and fences need rules of their own.
+#include "lift/loop_order.h"
+
+#include <algorithm>
+#include <map>
+
+#include "ir/fillers.h"
+#include "ir/intent.h"
+
+namespace asmopt {
+namespace {
+
+constexpr uint8_t kLongestPromise = 5;  // trips
+
+bool reachesMemory(const Instruction& item) {
+  return item.isAny({Trait::Load, Trait::Store, Trait::Prefetch, Trait::Barrier, Trait::Ds});
+}
+
+/// A wait that finishes all but so many trips' operations. A full counter or a later wait of the input may
+/// finish what is older still, which this covers.
+WaitCounts waitForOldTrips(const LoopSite& site, Target target) {
+  EnumArray<Counter, int> younger{};
+  for (const Instruction& item : site.body)
+    if (const Queue queue = queueOf(item, target); queue != Queue::Count)
+      younger[counterOf(queue, target)] += kLongestPromise - 1;
+  WaitCounts waits;
+  for (const Counter counter : allOf<Counter>())
+    if (younger[counter] > 0 && younger[counter] < counterCapacity(counter))
+      waits.set(counter, static_cast<uint8_t>(younger[counter]));
+  return waits;
+}
+
+void addMemoryOrder(std::span<const Op> ops, const LoopSite& site, Target target,
+                    std::vector<Dependence>& edges) {
+  std::vector<uint32_t> opOfLine(site.body.size(), kNone);
+  for (uint32_t op = 0; op < ops.size(); ++op)
+    if (reachesMemory(*ops[op].item)) opOfLine[ops[op].line] = op;
+  std::vector<Instruction> items;
+  std::vector<NodeRun> runs;
+  std::vector<uint32_t> opOfNode;
+  for (uint32_t trip = 0, pass = 0; trip <= kLongestPromise; ++trip) {
+    if (trip == kLongestPromise) draftWaits(waitForOldTrips(site, target), site.body.front(), items);
+    for (uint32_t line = 0; line < site.body.size(); ++line) {
+      pass += line == 0 || site.passOf[line] != site.passOf[line - 1] ? 1 : 0;
+      if (!site.waitsBefore[line].empty()) draftWaits(site.waitsBefore[line], site.body[line], items);
+      // A spill that has become a copy has counted too, but stands for no other access.
+      if (!reachesMemory(site.body[line])) continue;
+      const uint32_t op = opOfNode.emplace_back(opOfLine[line]);
+      items.push_back(site.body[line]);
+      runs.push_back({pass, op == kNone || ops[op].span != kNone});
+    }
+  }
+  const DependenceGraph graph(items, {target, {QueueModel(target)}, true, site.sharing, false, runs});
+  const auto perTrip = static_cast<uint32_t>(runs.size() / (kLongestPromise + 1));
+  for (uint32_t node = perTrip * kLongestPromise; node < runs.size(); ++node) {
+    for (const Edge& edge : graph.predecessors(node)) {
+      const auto trips = static_cast<uint8_t>(kLongestPromise - edge.node / perTrip);
+      const Reasons reasons =
+          edge.reasons.has(Reason::Promise) ? Reasons{Reason::Promise} : Reasons{Reason::MemoryOrder};
+      // An order that holds from one trip to the next holds for all later ones.
+      if (opOfNode[node] != kNone && opOfNode[edge.node] != kNone &&
+          edge.reasons != Reasons{Reason::ExitOrder})
+        edges.push_back({opOfNode[edge.node], opOfNode[node],
+                         reasons.has(Reason::Promise) ? trips : std::min<uint8_t>(trips, 1), reasons});
+    }
+  }
+}
+
+/// Keeps `members`, which are sorted, in their order within a trip and from one to the next.
+void chain(std::span<const uint32_t> members, std::vector<Dependence>& edges) {
+  for (size_t at = 1; at < members.size(); ++at)
+    edges.push_back({members[at - 1], members[at], 0, {Reason::Fence}});
+  if (members.size() > 1) edges.push_back({members.back(), members.front(), 1, {Reason::Fence}});
+}
+
+void addFences(std::span<const Op> ops, std::vector<Dependence>& edges) {
+  const auto last = static_cast<uint32_t>(ops.size() - 1);
+  std::vector<uint32_t> branches;
+  std::vector<uint32_t> priorities;
+  std::map<uint64_t, std::vector<uint32_t>> alike;
+  for (uint32_t op = 0; op < last; ++op) {
+    const Instruction& item = *ops[op].item;
+    if (item.is(Trait::Branch)) branches.push_back(op);
+    if (item.is(Trait::SetPriority)) priorities.push_back(op);
+    if (item.isAny({Trait::Load, Trait::Store, Trait::Prefetch})) alike[item.signature].push_back(op);
+    // Nothing crosses a fence, and only what its mask names crosses a `sched_barrier`.
+    for (uint32_t other = 0; item.kind == ItemKind::Boundary && other <= last; ++other)
+      if (other != op && !(isPartialBarrier(item) && ops[other].written->isInstruction() && other < last &&
+                           mayCross(*ops[other].written, item)))
+        edges.push_back({std::min(op, other), std::max(op, other), 0, {Reason::Fence}});
+  }
+  // The validator tells accesses of one kind apart by their order.
+  for (const auto& [signature, accesses] : alike) chain(accesses, edges);
+
+  const auto keepBehind = [&edges](std::span<const uint32_t> fences, uint32_t op) {
+    const auto after = std::ranges::lower_bound(fences, op);
+    if (!fences.empty())
+      edges.push_back({after == fences.begin() ? fences.back() : after[-1],
+                       op,
+                       after == fences.begin() ? uint8_t{1} : uint8_t{0},
+                       {Reason::Fence}});
+  };
+  for (uint32_t op = 0; op < last; ++op) {
+    const Instruction& item = *ops[op].item;
+    // The validator follows both programs from branch to branch, and the result may lag but not lead.
+    if (reachesMemory(item) || item.isAny({Trait::SetPriority, Trait::Branch})) keepBehind(branches, op);
+    if (priorities.empty() || !(reachesMemory(item) || item.isAny({Trait::SetPriority, Trait::Matrix})))
+      continue;
+    keepBehind(priorities, op);
+    const auto next = std::ranges::upper_bound(priorities, op);
+    edges.push_back({op,
+                     next == priorities.end() ? priorities.front() : *next,
+                     next == priorities.end() ? uint8_t{1} : uint8_t{0},
+                     {Reason::Fence}});
+  }
+  if (!branches.empty()) edges.push_back({branches.back(), last, 0, {Reason::Fence}});
+}
+
+}  // namespace
+
+std::vector<Dependence> findLoopOrder(std::span<const Op> ops, const LoopSite& site, Target target) {
+  std::vector<Dependence> edges;
+  addMemoryOrder(ops, site, target, edges);
+  addFences(ops, edges);
+  return edges;
+}
+
+}  // namespace asmopt

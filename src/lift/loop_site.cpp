@@ -1,0 +1,317 @@
+#include "lift/loop_site.h"
+
+#include "analysis/flow/exec_mask.h"
+#include "analysis/flow/lane_stores.h"
+#include "ir/forms/fields.h"
+#include "ir/source.h"
+#include "ir/spill_slots.h"
+#include "isa/table/relatives.h"
+#include "lift/dependence_graph.h"
+
+namespace asmopt {
+namespace {
+
+constexpr size_t kLongestBody = 4000;
+
+std::string_view faultOfItem(const Program& program, const Instruction& item) {
+  if (item.pinned || item.inlineAsm) return "it holds inline assembly, or lines that are to be left alone";
+  if (program.allowedRules.contains(item.id)) return "it has an `allow=` annotation";
+  if (!item.isWork()) return "";
+  if (item.is(Trait::Flat)) return "it has a flat access, which may reach any memory";
+  const bool staysPut = isFence(item) && !item.isAny({Trait::Branch, Trait::SetPriority});
+  if (staysPut || item.glued || item.sync != 0 || item.isAny({Trait::ReadsScratchBase, Trait::ReadsZeroFlag}))
+    return "it has an instruction that nothing may cross";
+  const auto isUnresolved = [](const SpelledOperand& operand) {
+    return operand.kind == SpelledOperand::Kind::Unresolved;
+  };
+  if (!item.is(Trait::Branch) && std::ranges::any_of(item.fields->operands, isUnresolved))
+    return "it has an operand that only the assembler knows";
+  return "";
+}
+
+/// The size of `code` if the label is not in it.
+uint32_t indexOfLabel(std::span<const Instruction> code, uint32_t label) {
+  const auto isIt = [label](const Instruction& item) {
+    return item.kind == ItemKind::Label && item.target == label;
+  };
+  return static_cast<uint32_t>(std::ranges::find_if(code, isIt) - code.begin());
+}
+
+std::pair<ptrdiff_t, ptrdiff_t> weightOf(std::span<const Instruction> code) {
+  return {std::ranges::count_if(code, [](const Instruction& item) { return item.is(Trait::Matrix); }),
+          std::ranges::count_if(code, &Instruction::isWork)};
+}
+
+bool crossesLanes(const Instruction& item) { return item.is(Trait::CrossesLanes); }
+
+/// Whether code that starts elsewhere, or under another descriptor, may come to the first block of a kernel.
+bool hasSecondEntry(const Program& program, const Cfg& cfg, uint32_t entry) {
+  const auto describes = [&cfg](uint32_t block) {
+    return [&cfg, block](const Kernel& kernel) {
+      return !kernel.descriptor.all.empty() && cfg.blockOfLabel[kernel.label] == block;
+    };
+  };
+  // The directives before a file's first kernel run into it too.
+  const auto comesFromOther = [&](uint32_t before) {
+    const Block& block = cfg.blocks[before];
+    return block.function != entry && block.reached &&
+           (std::ranges::any_of(program.kernels, describes(block.function)) ||
+            std::ranges::any_of(kernelItems(program, cfg, before), &Instruction::isInstruction));
+  };
+  return program.hasStrayDescriptor || std::ranges::count_if(program.kernels, describes(entry)) > 1 ||
+         std::ranges::any_of(cfg.blocks[entry].predecessors, comesFromOther);
+}
+
+}  // namespace
+
+bool isInlineAssembly(const Program& program, const Instruction& item) {
+  return program.source->wrappers.contains(item.statement);
+}
+
+std::span<const Instruction> kernelItems(const Program& program, const Cfg& cfg, uint32_t block) {
+  const auto blocks = std::ranges::equal_range(cfg.blocks, cfg.blocks[block].function, {}, &Block::function);
+  return std::span(program.items).subspan(blocks.front().begin, blocks.back().end - blocks.front().begin);
+}
+
+std::string_view faultOfKernel(const Program& program, const Cfg& cfg, uint32_t block) {
+  if (cfg.blocks[cfg.blocks[block].function].entry != EntryKind::Kernel)
+    return "it is in a function, whose registers are the caller's";
+  const std::span<const Instruction> items = kernelItems(program, cfg, block);
+  for (const Instruction& item : items) {
+    if (item.kind == ItemKind::Opaque || item.kind == ItemKind::Exchange)
+      return "its kernel has code that is not analysed";
+    if (item.isAny({Trait::Call, Trait::Jump})) return "its kernel has calls or computed jumps";
+    if (item.mode.countsInDoubt || item.mode.skipsVectors) return "its kernel uses s_setvskip";
+    if (item.is(Trait::ResizesVgprs)) return "its kernel changes its number of VGPRs as it runs";
+  }
+  const uint32_t function = cfg.blocks[block].function;
+  const auto isOutside = [&](uint32_t other) { return cfg.blocks[other].function != function; };
+  for (uint32_t own = function; own < cfg.blocks.size() && !isOutside(own); ++own)
+    if ((cfg.blocks[own].reached && std::ranges::any_of(cfg.blocks[own].successors, isOutside)) ||
+        cfg.blocks[own].inSubroutine ||
+        (own == function ? hasSecondEntry(program, cfg, own)
+                         : std::ranges::any_of(cfg.blocks[own].predecessors, isOutside)))
+      return "its kernel shares code with another";
+  return "";
+}
+
+SiteFinder::SiteFinder(Editor& editor, const KernelAnalysis& known)
+    : editor_(editor),
+      program_(editor.program()),
+      known_(known),
+      nest_(known.cfg, Dominators(known.cfg)),
+      liveness_(program_),
+      execIsWhole_(wholeExecOf(program_)) {
+  for (const Loop& loop : known.loops) {
+    const auto [facts, isNew] = kernels_.try_emplace(known.cfg.blocks[loop.head].function);
+    const std::span<const Instruction> items = kernelItems(program_, known.cfg, loop.head);
+    if (isNew)
+      facts->second = {faultOfKernel(program_, known.cfg, loop.head), findLaneStores(items),
+                       usesOnlySpillSlots(items)};
+  }
+}
+
+RegisterSet SiteFinder::liveAfter(uint32_t position) const {
+  RegisterSet found;
+  liveness_.walk(known_.cfg.blockAt(position), [&](uint32_t at, const LiveRegisters& live) {
+    if (at == position) found = live.all();
+  });
+  return found;
+}
+
+size_t usualTarget(std::span<const Instruction> code, size_t at) {
+  const Instruction& branch = code[at];
+  if (!branch.is(Trait::Branch)) return at;
+  const std::span<const Instruction> rest = code.subspan(at + 1);
+  const std::span<const Instruction> skipped = rest.first(indexOfLabel(rest, branch.target));
+  if (skipped.size() == rest.size()) return at;
+  const size_t target = at + 1 + skipped.size();
+  const auto isHeavy = [](const Instruction& item) {
+    return item.isAny({Trait::Vmem, Trait::Ds, Trait::Matrix, Trait::Barrier});
+  };
+  if (!branch.is(Trait::Conditional) || std::ranges::none_of(skipped, isHeavy)) return target;
+  const Instruction& last = skipped.back();
+  if (!last.is(Trait::Branch) || last.is(Trait::Conditional)) return at;
+  const std::span<const Instruction> others = code.subspan(target);
+  const size_t join = indexOfLabel(others, last.target);
+  return join < others.size() && weightOf(others.first(join)) > weightOf(skipped) ? target : at;
+}
+
+/// The loop's blocks in text order, turned so that its head comes first.
+std::string_view SiteFinder::findBlocks(LoopSite& site, std::vector<uint32_t>& order) const {
+  const std::vector<Block>& blocks = known_.cfg.blocks;
+  const uint32_t head = nest_.loopOf(site.loop->tail);
+  if (head == kNone) return "it has several entries";
+  uint32_t first = head;
+  uint32_t last = head;
+  while (first > 0 && nest_.holds(head, first - 1)) --first;
+  while (last + 1 < blocks.size() && nest_.holds(head, last + 1)) ++last;
+  const auto isInside = [&](uint32_t block) { return block >= first && block <= last; };
+  for (uint32_t block = first; block <= last; ++block) {
+    if (nest_.loopOf(block) != head) return "it holds another loop";
+    if (block != head && !std::ranges::all_of(blocks[block].predecessors, isInside))
+      return "its blocks do not stand together";
+    if (known_.frozen[block] || known_.facts[block].nearOpaque) return "it lies across a gap that stays open";
+    order.push_back(block);
+  }
+  std::ranges::rotate(order, std::ranges::find(order, head));
+  for (const uint32_t before : blocks[head].predecessors) {
+    if (isInside(before)) continue;
+    if (nest_.holds(head, before)) return "its blocks do not stand together";
+    site.labelIsShared |=
+        program_.items[blocks[before].end - 1].is(Trait::Branch) && blocks[before].successors.front() == head;
+  }
+  site.begin = blocks[first].begin;
+  site.end = blocks[last].end;
+  site.head = blocks[head].begin;
+  site.code = site.head;
+  for (; program_.items[site.code].kind == ItemKind::Label; ++site.code)
+    site.labelIsShared |=
+        site.code > site.head && program_.labels[program_.items[site.code].target].kind != LabelKind::Passive;
+  site.labelIsShared |= blocks[head].entry != EntryKind::None;
+  site.sharing = known_.facts[head].sharing;
+  return site.code > site.head ? "" : "it has several entries";
+}
+
+/// `block` has just been added, and one of its two successors is outside the loop.
+std::string_view SiteFinder::addExit(LoopSite& site, uint32_t block, uint32_t next) const {
+  const std::vector<uint32_t>& ways = known_.cfg.blocks[block].successors;
+  Instruction& branch = site.body.back();
+  if (std::ranges::count(ways, next) != 1 || oppositeBranch(branch.opcode->mnemonic).empty())
+    return "it leaves by a branch that cannot be turned, or from code that only some trips run";
+  if (branch.banksInDoubt) return "the VGPR banks at its exit differ between paths";
+  const bool whenTaken = ways.back() == next;
+  const uint32_t exit = whenTaken ? ways.front() : ways.back();
+  const bool follows = known_.cfg.blocks[exit].begin == site.end;
+  if (!whenTaken && !follows) return "its blocks do not stand together";
+  site.exits.push_back({static_cast<uint32_t>(site.body.size() - 1), whenTaken,
+                        whenTaken ? branch.target : kNone, liveness_.atStartOf(exit).all()});
+  // Only a branch that leads round keeps its label.
+  if (whenTaken || known_.cfg.blocks[next].begin != site.head) branch.target = kNone;
+  return "";
+}
+
+std::string_view SiteFinder::addBlocks(LoopSite& site, std::span<const uint32_t> order,
+                                       std::vector<uint32_t>& positions) const {
+  const std::vector<Block>& blocks = known_.cfg.blocks;
+  const auto indexOf = [&](uint32_t block) {
+    return static_cast<size_t>(std::ranges::find(order, block) - order.begin());
+  };
+  const auto isOutside = [&](uint32_t block) { return indexOf(block) == order.size(); };
+  site.waitsBefore.emplace_back();
+  for (size_t index = 0; index < order.size(); ++index) {
+    const Block& block = blocks[order[index]];
+    const uint32_t next = order[(index + 1) % order.size()];
+    std::string_view fault = addBlock(site, order[index], next, positions);
+    if (!fault.empty()) return fault;
+    const Instruction& last = program_.items[block.end - 1];
+    const bool fallsThrough = !last.is(Trait::Branch) || last.is(Trait::Conditional);
+    const auto isAhead = [&](uint32_t to) { return indexOf(to) > index || to == next; };
+    if (last.is(Trait::Conditional) && std::ranges::any_of(block.successors, isOutside))
+      fault = addExit(site, order[index], next);
+    else if (block.successors.empty() || (fallsThrough && block.successors.back() != next) ||
+             !std::ranges::all_of(block.successors, isAhead) ||
+             (index + 1 == order.size() && last.is(Trait::Conditional)))
+      fault = "it has a back edge before its end";
+    if (!fault.empty()) return fault;
+  }
+  if (site.exits.empty()) return "nothing leaves it";
+  site.waitsBefore.front().tighten(site.waitsBefore.back());
+  if (site.leavesAt(site.body.size() - 1)) return "";
+  // Its test is not at its end, so a jump leads round.
+  const auto first = std::ranges::find_if(site.trip, &Instruction::isInstruction);
+  site.body.emplace_back(editor_.buildBranch("s_branch", program_.items[site.head].target)).mode =
+      first->mode;
+  site.waitsBefore.back() = {};
+  site.waitsBefore.emplace_back();
+  site.passOf.push_back(order.back());
+  positions.push_back(site.head);
+  return "";
+}
+
+/// `next` is the block that follows it in a trip.
+std::string_view SiteFinder::addBlock(LoopSite& site, uint32_t block, uint32_t next,
+                                      std::vector<uint32_t>& positions) const {
+  const Block& own = known_.cfg.blocks[block];
+  for (uint32_t at = own.begin; at < own.end; ++at) {
+    const Instruction& item = program_.items[at];
+    if (const std::string_view fault = faultOfItem(program_, item); !fault.empty()) return fault;
+    if (known_.deliberate[at]) return "it has padding that its author meant";
+    if (item.target != kNone && program_.labels[item.target].madeUp)
+      return "it branches by a number, not a label";
+    site.trip.push_back(item);
+    site.hasBoundary |= item.kind == ItemKind::Boundary;
+    site.waitsBefore.back().tighten(item.waits);
+    const bool isInnerLabel = item.kind == ItemKind::Label && own.begin != site.head &&
+                              program_.labels[item.target].kind != LabelKind::Passive;
+    const bool jumpsToNext =
+        item.is(Trait::Branch) && !item.is(Trait::Conditional) && own.successors.front() == next;
+    if (jumpsToNext || !(item.isWork() || item.kind == ItemKind::Boundary || isInnerLabel)) continue;
+    // Only the dropped jump may have led here.
+    if (isInnerLabel && std::ranges::count(site.body, item.target, &Instruction::target) == 0) continue;
+    site.body.push_back(item);
+    site.waitsBefore.emplace_back();
+    site.passOf.push_back(block);
+    positions.push_back(at);
+  }
+  return "";
+}
+
+/// A span runs from a forward branch to its label, or from a change of `exec` to where that is whole again.
+std::string_view SiteFinder::findSpans(LoopSite& site, const std::vector<uint32_t>& positions) const {
+  const auto count = static_cast<uint32_t>(site.body.size());
+  for (uint32_t first = 0; first + 1 < count; ++first) {
+    if (site.leavesAt(first) || (!site.body[first].is(Trait::Branch) && !site.body[first].writes(kExec)))
+      continue;
+    if (!site.execIsWhole) return "it branches or changes exec while some lanes are off";
+    uint32_t reach = 0;  // of the branches so far
+    uint32_t last = first;
+    for (;; ++last) {
+      if (last + 1 == count) return "exec is not whole again at its end";
+      const Instruction& item = site.body[last];
+      if (site.leavesAt(last)) return "it leaves from code that only some lanes or trips run";
+      if (crossesLanes(item) && !execIsWhole_[positions[last]])
+        return "it works across lanes while some may be off";
+      if (item.kind == ItemKind::Boundary) return "it has both branches and a fence";
+      if (item.is(Trait::Branch)) reach = std::max(reach, indexOfLabel(site.body, item.target));
+      if (last >= reach && execIsWhole_[positions[last + 1]]) break;
+    }
+    Span& span = site.spans.emplace_back(Span{
+        first, last, usualTarget(site.body, first) != first || usualTarget(site.body, first + 1) != first + 1,
+        liveAfter(positions[last])});
+    // A spill in a span stays one, and must find its slot up to date.
+    site.hasSpillSlots &= std::none_of(&site.body[first], &site.body[last],
+                                       [](const Instruction& item) { return item.is(Trait::Scratch); });
+    for (uint32_t at = first + 1; at < last; ++at)
+      if (site.body[at].kind == ItemKind::Label || site.body[at].writes(kExec))
+        span.liveWithin |= liveAfter(positions[at]);
+    first = last;
+  }
+  return "";
+}
+
+std::string_view SiteFinder::find(const Loop& loop, LoopSite& site) const {
+  site.loop = &loop;
+  if (!known_.cfg.blocks[loop.head].reached) return "no path leads to it";
+  std::vector<uint32_t> order;
+  std::vector<uint32_t> positions;
+  const OfKernel& kernel = kernels_.at(known_.cfg.blocks[loop.head].function);
+  std::string_view fault = kernel.fault;
+  if (fault.empty()) fault = findBlocks(site, order);
+  if (fault.empty()) fault = addBlocks(site, order, positions);
+  if (!fault.empty()) return fault;
+  if (site.hasBoundary && (site.head != site.begin || order.size() > 1))
+    return "it has both branches and a fence";
+  if (site.body.size() > kLongestBody) return "it is too long to search";
+  site.execIsWhole = execIsWhole_[site.head];
+  if (!site.execIsWhole && std::ranges::any_of(site.body, crossesLanes))
+    return "it works across lanes while some may be off";
+  site.laneStores = kernel.laneStores;
+  site.hasSpillSlots = site.execIsWhole && kernel.hasSpillSlots;
+  site.hasSpillSlots &= std::ranges::none_of(site.body, [this](const Instruction& item) {
+    return item.is(Trait::Scratch) && isInlineAssembly(program_, item);
+  });
+  return findSpans(site, positions);
+}
+
+}  // namespace asmopt

@@ -1,0 +1,105 @@
+// Which loops the loop rewriter takes, and why it leaves the others.
+#pragma once
+
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "analysis/flow/liveness.h"
+#include "analysis/flow/loop_nest.h"
+#include "lift/kernel_analysis.h"
+
+namespace asmopt {
+
+/// A run of the body that executes only in some lanes or some trips. It moves as one.
+struct Span {
+  uint32_t first = 0;  // in `LoopSite::body`
+  uint32_t last = 0;
+  bool isRare = false;
+  RegisterSet liveAfter;
+  RegisterSet liveWithin;  // where its paths meet or lanes come back on, before its end
+};
+
+/// A conditional branch that may leave the loop.
+struct LoopExit {
+  uint32_t line = 0;       // in `LoopSite::body`
+  bool whenTaken = false;  // else it leaves by falling through
+  uint32_t label = kNone;  // if it is taken to leave
+  RegisterSet live;
+};
+
+/// A loop with one entry. Every trip runs all of it but its spans, until a branch leaves it.
+struct LoopSite {
+  const Loop* loop = nullptr;
+  uint32_t begin = 0;  // the items to replace
+  uint32_t end = 0;
+  uint32_t head = 0;              // the label at which it is entered; a compiler may put that in the middle
+  uint32_t code = 0;              // the first item after the labels there
+  std::vector<Instruction> trip;  // all its items, from that label round to it
+  /// The work, fences and inner labels. The last is the branch that leads round.
+  std::vector<Instruction> body;
+  int trips = 1;  // that the body holds
+  std::vector<Span> spans;
+  std::vector<LoopExit> exits;          // in the body's order
+  std::vector<WaitCounts> waitsBefore;  // by index in `body`
+  std::vector<uint32_t> passOf;         // likewise: the lines of one pass through a block share a number
+  bool labelIsShared = false;           // code outside the loop may come to one of those labels
+  bool hasBoundary = false;
+  bool execIsWhole = false;
+  bool hasSpillSlots = false;
+  RegisterSet laneStores;  // they keep their registers, and are always live
+  Sharing sharing;
+
+  [[nodiscard]] bool leavesAt(size_t line) const {
+    return std::ranges::count(exits, line, &LoopExit::line) > 0;
+  }
+  [[nodiscard]] bool leavesEarly() const { return exits.front().line + 1 < body.size(); }
+};
+
+class SiteFinder {
+ public:
+  SiteFinder(Editor& editor, const KernelAnalysis& known);
+
+  /// Returns why the loop is left alone, or nothing once `site` is filled in.
+  std::string_view find(const Loop& loop, LoopSite& site) const;
+
+ private:
+  struct OfKernel {
+    std::string_view fault;
+    RegisterSet laneStores;
+    bool hasSpillSlots = false;
+  };
+  [[nodiscard]] std::string_view findBlocks(LoopSite& site, std::vector<uint32_t>& order) const;
+  [[nodiscard]] std::string_view addBlocks(LoopSite& site, std::span<const uint32_t> order,
+                                           std::vector<uint32_t>& positions) const;
+  [[nodiscard]] std::string_view addExit(LoopSite& site, uint32_t block, uint32_t next) const;
+  [[nodiscard]] std::string_view addBlock(LoopSite& site, uint32_t block, uint32_t next,
+                                          std::vector<uint32_t>& positions) const;
+  [[nodiscard]] std::string_view findSpans(LoopSite& site, const std::vector<uint32_t>& positions) const;
+  [[nodiscard]] RegisterSet liveAfter(uint32_t position) const;
+
+  Editor& editor_;
+  const Program& program_;
+  const KernelAnalysis& known_;
+  LoopNest nest_;
+  Liveness liveness_;
+  const std::vector<bool>& execIsWhole_;
+  std::map<uint32_t, OfKernel> kernels_;  // by first block
+};
+
+/// Where the branch at `at` usually leads: the index of its label if it jumps, or skips nothing but
+/// arithmetic, as a mask on the diagonal is. Else `at` itself, since a guarded access is a bounds check,
+/// which mostly passes. Of two arms it takes the heavier, as `findLoops` does, or else the loop passes and
+/// the block passes would undo each other's work.
+size_t usualTarget(std::span<const Instruction> code, size_t at);
+
+/// An instruction that is all of an inline assembly block may move and get other registers, but stays itself.
+bool isInlineAssembly(const Program& program, const Instruction& item);
+
+/// All items of the kernel that holds a block.
+std::span<const Instruction> kernelItems(const Program& program, const Cfg& cfg, uint32_t block);
+
+/// Why the kernel that holds a block must keep its registers and operands. Empty if it need not.
+std::string_view faultOfKernel(const Program& program, const Cfg& cfg, uint32_t block);
+
+}  // namespace asmopt

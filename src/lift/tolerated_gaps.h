@@ -1,0 +1,39 @@
+// The faults of the input that stay: the gaps that --check passes in silence, or all of them under
+// --no-repair, and the races that get no cure.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <set>
+#include <tuple>
+#include <vector>
+
+#include "analysis/hardware/gaps.h"
+#include "analysis/hardware/policy.h"
+
+namespace asmopt {
+
+class ToleratedGaps {
+ public:
+  ToleratedGaps(const Program& input, const Policy& policy);
+
+  [[nodiscard]] bool has(const Gap& gap) const;
+  /// Whether a wait or a nop should close the gap, and can.
+  [[nodiscard]] bool isToRepair(const Gap& gap) const {
+    return gap.remedy != Remedy::None && !gap.consumer->pinned && !has(gap);
+  }
+
+  /// Forgets those that the program has no longer. Due before and after a change of operands, since each is
+  /// validated against the program as it stands.
+  void forgetClosed(const Program& program, const Policy& policy);
+  void forgetThoseOf(const std::set<uint32_t>& ids);
+
+  /// The ids of the two accesses of each race that is an error.
+  std::vector<std::pair<uint32_t, uint32_t>> races;
+
+ private:
+  /// Consumer id, producer id, rule, and whether it stays only while it is harmless.
+  std::set<std::tuple<uint32_t, uint32_t, std::string_view, bool>> gaps_;
+};
+
+}  // namespace asmopt

@@ -1,0 +1,136 @@
+#include "optimize/rewrite_loops.h"
+
+#include <fmt/core.h>
+
+#include "emit/splice.h"
+#include "emit/transaction.h"
+#include "lift/code_hash.h"
+#include "optimize/loop_search.h"
+
+namespace asmopt {
+namespace {
+
+constexpr int64_t kColdLoopDivisor = 16;
+constexpr std::string_view kRemark = "loop-left-alone";
+
+Queues queuesInFlight(const Program& program, const KernelAnalysis& known, const LoopSite& site) {
+  Queues queues;
+  for (const Queue queue : queuesThatComplete())
+    if (known.backlogs[known.cfg.blockAt(site.head)].counts[queue].depth > 0) queues.add(queue);
+  for (const Instruction& item : site.body) queues |= completionQueues(item, program.target);
+  return queues;
+}
+
+class LoopRewriter {
+ public:
+  LoopRewriter(KernelState& kernel, SearchState& search, const LoopEffort& effort,
+               std::vector<Finding>* remarks)
+      : kernel_(kernel), program_(kernel.program), search_(search), effort_(effort), remarks_(remarks) {}
+
+  bool run() {
+    const KernelAnalysis& known = analysisOf(kernel_);
+    for (const Loop& loop : known.loops) tryLoop(known, loop);
+    const std::vector<Replacement> kept = commit(kernel_, std::move(replacements_), Changes::Operands);
+    for (const auto& [begin, head] : heads_)
+      remark(head, std::ranges::binary_search(kept, begin, {}, &Replacement::begin)
+                       ? ""
+                       : "a hot loop is estimated to lose once the new code stands in its place");
+    if (kept.empty()) return false;
+    for (const size_t index : changedKernels_) {
+      const Cfg& cfg = cfgOf(program_);
+      declareRegisters(
+          kernel_.editor, index,
+          registersNamedIn(kernelItems(program_, cfg, cfg.blockOfLabel[program_.kernels[index].label])));
+    }
+    return true;
+  }
+
+ private:
+  [[nodiscard]] const SiteFinder& finder() const {
+    return program_.cached<SiteFinder>(
+        [this] { return std::make_shared<SiteFinder>(kernel_.editor, analysisOf(kernel_)); });
+  }
+
+  /// Covers all that the result for a loop depends on.
+  [[nodiscard]] uint64_t keyOf(const LoopSite& site, RegisterCounts named) const {
+    uint64_t key = mixHash(hashOf(site.trip), site.sharing.handshakes.hash());
+    for (const LoopTransform* transform : effort_.transforms)
+      key = mixHash(key, std::bit_cast<uintptr_t>(transform));
+    for (const LoopExit& way : site.exits) key = mixHash(key, std::hash<RegisterSet>{}(way.live));
+    for (const Instruction& item : site.body)
+      key = mixHash(key, static_cast<uint64_t>(kernel_.timings.waysOf(item.id)));
+    for (const int64_t figure : std::initializer_list<int64_t>{
+             effort_.steps, std::bit_cast<int64_t>(effort_.marginPercent), named.vgprs, named.agprs,
+             named.sgprs, site.loop->hot ? 1 : 0, site.hasSpillSlots ? 1 : 0})
+      key = mixHash(key, static_cast<uint64_t>(figure));
+    return key;
+  }
+
+  /// One remark for a loop is enough, and none for one that has been rewritten.
+  void remark(const Instruction& head, std::string_view why) {
+    if (!search_.settled.insert(mixHash(hashWord(kRemark), head.id)).second || remarks_ == nullptr ||
+        why.empty() || head.statement == kNone)
+      return;
+    remarks_->push_back({.severity = Severity::Remark,
+                         .rule = std::string(kRemark),
+                         .where = locate(program_, head.statement),
+                         .message = fmt::format("this loop keeps its registers and trips: {}", why)});
+  }
+
+  void tryLoop(const KernelAnalysis& known, const Loop& loop) {
+    const Block& head = known.cfg.blocks[loop.head];
+    LoopSite site;
+    if (const std::string_view why = finder().find(loop, site); !why.empty())
+      return remark(program_.items[head.begin], why);
+    const auto [named, isNew] = named_.try_emplace(head.function);
+    if (isNew) named->second = registersNamedIn(kernelItems(program_, known.cfg, loop.head));
+    // A loop with two back edges is listed twice.
+    const uint64_t key = keyOf(site, named->second);
+    if (search_.settled.contains(key) || (!replacements_.empty() && replacements_.back().end > site.begin))
+      return;
+
+    LoopEffort effort = effort_;
+    effort.steps /= loop.hot ? 1 : kColdLoopDivisor;
+    const auto written = std::make_shared<Score>(scoreLoop(kernel_, site, site.trip, 0));
+    LoopOutcome outcome = searchLoop(kernel_, search_, {site, *written, named->second}, effort);
+    if (!outcome.loop) {
+      search_.settled.insert(key);
+      return remark(program_.items[head.begin], outcome.why);
+    }
+    if (outcome.reshaped) site = std::move(*outcome.reshaped);
+    Splice splice =
+        spliceLoop(kernel_.editor, site, std::move(*outcome.loop), queuesInFlight(program_, known, site));
+    // The code around a loop can add to its padding, so it is scored again where it stands.
+    const auto holds = [this, written, label = splice.label, waves = outcome.waves, trips = site.trips] {
+      const Loop* placed = analysisOf(kernel_).loopOf[cfgOf(program_).blockOfLabel[label]];
+      LoopSite again;
+      if (placed == nullptr || !finder().find(*placed, again).empty()) return false;
+      again.trips = trips;
+      return whyNotEarned(scoreLoop(kernel_, again, again.trip, waves), *written, {effort_.marginPercent})
+          .empty();
+    };
+    heads_.emplace_back(splice.begin, program_.items[head.begin]);
+    replacements_.push_back({splice.begin, splice.end, std::move(splice.items), holds});
+    if (const Kernel* kernel = kernelOf(program_, head))
+      changedKernels_.insert(static_cast<size_t>(kernel - program_.kernels.data()));
+  }
+
+  KernelState& kernel_;
+  const Program& program_;
+  SearchState& search_;
+  const LoopEffort& effort_;
+  std::vector<Finding>* remarks_;
+  std::map<uint32_t, RegisterCounts> named_;  // by a kernel's first block
+  std::vector<Replacement> replacements_;
+  std::vector<std::pair<uint32_t, Instruction>> heads_;  // for each of those: where it begins, and its label
+  std::set<size_t> changedKernels_;
+};
+
+}  // namespace
+
+bool rewriteLoops(KernelState& kernel, SearchState& search, const LoopEffort& effort,
+                  std::vector<Finding>* remarks) {
+  return LoopRewriter(kernel, search, effort, remarks).run();
+}
+
+}  // namespace asmopt

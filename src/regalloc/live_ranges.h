@@ -1,0 +1,50 @@
+// When each virtual register of a scheduled loop holds a value, over its prologue, its kernel and its
+// epilogue.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "lift/tuples.h"
+#include "schedule/model.h"
+
+namespace asmopt {
+
+/// The operations of each part of the new loop, in their order.
+struct LoopLayout {
+  LoopLayout(const LoopGraph& graph, const Schedule& schedule);
+
+  std::vector<uint32_t> hoisted;
+  std::vector<uint32_t> prologue;  // stage 0 of the first trip; empty unless the loop is pipelined
+  std::vector<uint32_t> kernel;
+  std::vector<uint32_t> epilogue;  // stage 1 of the last trip
+};
+
+/// A set of points: the entry, each operation of the layout, and the exit.
+class ProgramPoints {
+ public:
+  explicit ProgramPoints(size_t count = 0) : words_((count + 63) / 64) {}
+
+  void add(size_t begin, size_t end);
+  void flip(const ProgramPoints& other);
+  [[nodiscard]] int countShared(const ProgramPoints& other) const;
+  [[nodiscard]] bool interferesWith(const ProgramPoints& other) const;
+
+ private:
+  std::vector<uint64_t> words_;
+};
+
+struct LiveRanges {
+  LiveRanges(const LoopBody& body, const VirtualRegisters& virtuals, const LoopLayout& layout);
+
+  /// The points of a virtual register, and those of the kernel within `distance` of them.
+  [[nodiscard]] ProgramPoints widened(uint32_t unit, size_t distance) const;
+
+  size_t count = 0;
+  size_t kernelBegin = 0;
+  size_t kernelEnd = 0;
+  std::vector<ProgramPoints> busy;                               // by virtual register
+  std::vector<std::vector<std::pair<size_t, size_t>>> inKernel;  // the same within the kernel, as ranges
+};
+
+}  // namespace asmopt
