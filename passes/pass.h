@@ -51,7 +51,7 @@ struct Pass {
 };
 
 inline constexpr std::array kLoopOptions{
-    PassOption{"budget", 400, 1, 1'000'000,
+    PassOption{"budget", 800, 1, 1'000'000,
                "thousands of operations that the search may schedule for a kernel's hottest loop"},
     PassOption{"margin", 30, 1, 1000, "the gain a loop needs to change, in tenths of a percent"},
 };

@@ -15,9 +15,9 @@ namespace asmopt {
 namespace {
 
 constexpr int64_t kStepsPerBudget = 1000;
-constexpr int64_t kDefaultBudget = 4'000;
+constexpr int64_t kDefaultBudget = 8'000;
 constexpr int64_t kSearchBudget = 20'000;
-constexpr int64_t kColdLoopDivisor = 16;
+constexpr int64_t kColdLoopDivisor = 32;
 constexpr int64_t kMostStepsPerPair = 1500;  // small loops have few orders worth trying
 constexpr size_t kLeastNodes = 3;
 constexpr double kTunedPercent = 2.5;  // a loop this near its bound is not worth the short search
@@ -26,7 +26,7 @@ constexpr std::array kOptions{
     PassOption{"effort", 2, 1, 3,
                "1: one list schedule per region; 2: a short search in loops; 3: a long one"},
     PassOption{"budget", 0, 0, 1'000'000'000,
-               "thousands of search steps for a kernel's hottest loop, per round; 0 takes 4000 at effort 2 "
+               "thousands of search steps for a kernel's hottest loop, per round; 0 takes 8000 at effort 2 "
                "and 20000 at effort 3"},
     PassOption{"margin", 10, 1, 1000,
                "the gain a loop needs to change, in tenths of a percent; other code needs three times that"},
@@ -61,10 +61,11 @@ std::vector<Proposal> propose(const Region& region, SearchLimits limits, bool th
       region.surroundings.cyclic ? written().headroom(Model(region, region.timings).lowerBound()) : 100;
   if (headroom < limits.marginPercent) return {};
   if (headroom < kTunedPercent && !thorough) limits.steps = 0;
-  std::vector<Proposal> proposals = searchOrders(region, 1, limits);
+  if (region.setting.waves == 1 || !region.inHotLoop) return searchOrders(region, 1, limits);
   // A lone wave and waves in step are the two extremes of sharing a SIMD. The final score decides.
-  if (region.setting.waves > 1 && region.inHotLoop)
-    std::ranges::move(searchOrders(region, region.setting.waves, limits), std::back_inserter(proposals));
+  limits.steps /= 2;
+  std::vector<Proposal> proposals = searchOrders(region, 1, limits);
+  std::ranges::move(searchOrders(region, region.setting.waves, limits), std::back_inserter(proposals));
   return proposals;
 }
 

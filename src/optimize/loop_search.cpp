@@ -18,9 +18,10 @@ using Risk = LoopTransform::Risk;
 
 constexpr int kFewestTries = 4;
 constexpr int kMostTries = 2000;
-constexpr int kTriesPerFinalist = 40;
+constexpr int kTriesPerFinalist = 80;
+constexpr int kPatienceDivisor = 14;  // of the tries
 constexpr int kFinalVariants = 3;
-constexpr int kTightenings = 3;
+constexpr int kTightenings = 6;
 constexpr int kSpareRegisters = 4;
 constexpr int kTripsToPayBack = 32;  // the copies around a loop
 constexpr std::string_view kLacksRegisters = "a faster order needs more registers than its occupancy allows";
@@ -166,11 +167,13 @@ class LoopSearch {
                      variants.end());
       for (Variant& variant : variants) {
         const bool isFirst = &variant == &variants.front();
+        const auto untightened = static_cast<double>(variant.search.bestCost());
         for (int tightened = 0;
              !tryBest(variant, budget, mostWaves, tries) && isFirst && tightened < kTightenings;
              ++tightened) {
           variant.search.tighten(kSpareRegisters << tightened);
-          variant.search.run(tries / 8);
+          variant.search.run(tries / 16);
+          if (static_cast<double>(variant.search.bestCost()) > kSlack * untightened) break;
         }
       }
     }
@@ -186,7 +189,7 @@ class LoopSearch {
         if (search_.progress)
           search_.progress("reassigning and pipelining a loop",
                            1 - std::max(left, 0) / static_cast<double>(tries));
-        variant->search.run(share);
+        variant->search.run(share, std::max(tries / kPatienceDivisor, kFewestTries));
       }
       variants.sort([](const Variant& one, const Variant& other) {
         return one.search.bestCost() < other.search.bestCost();

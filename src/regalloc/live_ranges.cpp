@@ -65,7 +65,8 @@ void ProgramPoints::flip(const ProgramPoints& other) {
 int ProgramPoints::countShared(const ProgramPoints& other) const {
   int count = 0;
   for (size_t word = 0; word < words_.size(); ++word)
-    count += std::popcount(words_[word] & other.words_[word]);
+    if (const uint64_t shared = words_[word] & other.words_[word]; shared != 0)
+      count += std::popcount(shared);
   return count;
 }
 

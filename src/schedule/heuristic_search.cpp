@@ -104,10 +104,13 @@ Heuristic HeuristicSearch::varied(Heuristic heuristic) {
   return heuristic;
 }
 
-void HeuristicSearch::run(int tries) {
-  for (; tries > 0; --tries, ++tried_) {
+void HeuristicSearch::run(int tries, int patience) {
+  constexpr int kLeastGain = 256;  // as a divisor
+  int64_t mark = bestCost();
+  for (int idle = 0; tries > 0 && idle < patience; --tries, ++tried_, ++idle) {
+    if (bestCost() < mark - mark / kLeastGain) mark = bestCost(), idle = 0;
     const uint32_t parent = random_.below(2) == 0 ? 0 : random_.below(static_cast<uint32_t>(best_.size()));
-    tryHeuristic(tried_ < kDrawn || (isPinned() && tried_ % 4 == 0) ? drawn()
+    tryHeuristic(tried_ < kDrawn || (isPinned() && tried_ % 2 == 0) ? drawn()
                                                                     : varied(best_[parent].heuristic));
   }
 }

@@ -24,7 +24,8 @@ class HeuristicSearch {
   HeuristicSearch(const Model& model, Judge judge, Random random, Pressure limit = {reg::kCount, reg::kCount},
                   bool mayPipeline = false);
 
-  void run(int tries);
+  /// Stops early after `patience` tries in a row that gain next to nothing.
+  void run(int tries, int patience = INT32_MAX);
   /// From now on a schedule must leave so many more registers unused.
   void tighten(int registers);
 

@@ -15,7 +15,8 @@ constexpr EnumArray<OpKind, size_t> kConsidered{{4, 6, 2, 2, 1, 2, 3}};
 
 /// 0 at level 0, and from there in even steps of the logarithm to `most`.
 int scaled(int level, int most) {
-  constexpr std::array<int, kTop + 1> kOf256{0, 1, 2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 91, 128, 181, 256};
+  static constexpr std::array<int, kTop + 1> kOf256{0,  1,  2,  3,  4,  6,   8,   11, 16,
+                                                    23, 32, 45, 64, 91, 128, 181, 256};
   return most * kOf256.at(static_cast<size_t>(level)) / 256;
 }
 
@@ -65,10 +66,10 @@ void ListScheduler::findDeadlines(const Heuristic::Deadlines& plan) {
   std::vector<int> urgency(static_cast<size_t>(trips) * count);  // the time from its issue to the end
   std::vector<uint32_t> waiting(urgency.size());
   std::priority_queue<std::pair<int, uint32_t>> ready;
+  const uint64_t loudest = kTop * static_cast<uint64_t>(scaled(plan.noise, 128)) + 1;
   const auto offer = [&](size_t index) {
     const int written = timesLeft_[index % count] + (trips - 1 - static_cast<int>(index / count)) * bound_;
-    const auto noise = static_cast<int>(mixHash(plan.seed, index) %
-                                        (kTop * static_cast<uint64_t>(scaled(plan.noise, 128)) + 1));
+    const int noise = plan.noise == 0 ? 0 : static_cast<int>(mixHash(plan.seed, index) % loudest);
     // Without pipelining, all of a later trip comes first.
     const int wall = mayPipeline_ ? 0 : static_cast<int>(index / count) << 28;
     ready.emplace(wall + noise - urgency[index] * plan.byPath - written * (kTop - plan.byPath), index);
@@ -175,13 +176,13 @@ ListScheduler::Choice ListScheduler::choose() const {
   const int matrixFree = std::max(run_.matrixFree(), now);
   const int reserve = heuristic_.reserve * limit_.all / (4 * kTop);
   int matrixStart = std::numeric_limits<int>::max() / 2;  // the earliest at which one could
+  const auto depth = static_cast<size_t>(scaled(heuristic_.depth, 64));
   Choice best{};
   int64_t lowest = std::numeric_limits<int64_t>::max();
   for (const OpKind kind : allOf<OpKind>()) {
     const std::vector<Ready>& list = ready_[kind];
     for (size_t index = list.size();
-         index-- > list.size() - std::min(list.size(), kConsidered[kind] + static_cast<size_t>(scaled(
-                                                                               heuristic_.depth, 64)));) {
+         index-- > list.size() - std::min(list.size(), kConsidered[kind] + depth);) {
       const Ready& entry = list[index];
       if (entry.key - head > reaches_[kind]) break;
       const Pressure growth = model_.ties[entry.node].growth;

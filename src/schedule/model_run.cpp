@@ -36,7 +36,7 @@ void ModelRun::reset() {
 }
 
 /// The youngest operation that a wait for `need` finishes, or `kNever` if it needs none.
-inline int ModelRun::numberOf(const Promise& need, int trip) const {
+[[gnu::always_inline]] inline int ModelRun::numberOf(const Promise& need, int trip) const {
   if (need.trips > trip) return kNever;
   const QueueCount& count = state_.counts[need.queue];
   const int capacity = streams_[need.queue].capacity;

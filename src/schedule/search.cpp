@@ -18,6 +18,8 @@ constexpr int kSlowerPenalty = 16;
 constexpr int kListStepsPerNode = 24;  // what a list schedule costs, in steps
 constexpr int kStoreSwapMargins = 5;
 constexpr int kListsPercent = 45;  // of the steps
+constexpr int kPatienceDivisor = 4;
+constexpr int kLeastGain = 512;  // as a divisor
 constexpr int kSweepsPerProposal = 3;
 
 /// A later round starts from another order, and so makes other tries. The same code makes the same ones.
@@ -52,7 +54,7 @@ class Search {
       bound_ += model.lowerBound();
     }
     written_ = bestCycles_ = measure(best_);
-    bestCost_ = costOf(written_);
+    lastGain_.cost = bestCost_ = costOf(written_);
   }
 
   std::vector<Proposal> run() {
@@ -71,6 +73,11 @@ class Search {
   }
   [[nodiscard]] bool atBound() const {
     return bestCycles_.normal <= bound_ && bestCycles_.slow <= written_.slow;
+  }
+
+  /// A phase ends early once it has stopped gaining.
+  [[nodiscard]] bool goesOn(int64_t until) const {
+    return spent_ < until && !atBound() && spent_ - lastGain_.spent < limits_.steps / kPatienceDivisor;
   }
 
   [[nodiscard]] int64_t costOf(Cycles cycles) const {
@@ -97,6 +104,7 @@ class Search {
     const int64_t cost = costOf(cycles);
     spend(int64_t{ModelRun::kMostTrips} * model_.size());
     if (cost < bestCost_ || (cost == bestCost_ && distanceOf(schedule.order) < distanceOf(best_.order))) {
+      if (cost < lastGain_.cost - lastGain_.cost / kLeastGain) lastGain_ = {cost, spent_};
       best_ = schedule;
       bestCost_ = cost;
       bestCycles_ = cycles;
@@ -121,7 +129,7 @@ class Search {
     std::deque<HeuristicSearch> searches;
     for (const Model& model : models_)
       searches.emplace_back(model, std::bind_front(&Search::offer, this), random_);
-    for (size_t round = 0; round == 0 || (spent_ < until && !atBound()); ++round) {
+    for (size_t round = 0; round == 0 || goesOn(until); ++round) {
       searches[round % searches.size()].run(1);
       spend(int64_t{kListStepsPerNode} * model_.size());
     }
@@ -131,7 +139,7 @@ class Search {
   }
 
   void polish() {
-    const int64_t until = limits_.steps;
+    const int64_t until = spent_ + limits_.steps / 3;
     const int64_t start = spent_;
     const int64_t allowance = int64_t{kNormalWeight} * model_.timings.normal.issue * 3 / 2;
     Schedule current = best_;
@@ -160,7 +168,8 @@ class Search {
     WindowSearch windows(runs_, random_);
     Schedule current = best_;
     int sweeps = 0;
-    while (spent_ < limits_.steps && !atBound()) {
+    lastGain_.spent = spent_;
+    while (goesOn(limits_.steps)) {
       int64_t currentCost = costOf(measure(current, 1));
       for (uint32_t begin = 0; begin + 2 < model_.size() && spent_ < limits_.steps;
            begin += 1 + random_.below(WindowSearch::kWindow)) {
@@ -188,6 +197,10 @@ class Search {
   Schedule best_;
   Cycles bestCycles_;
   int64_t bestCost_ = 0;
+  struct {
+    int64_t cost = 0;
+    int64_t spent = 0;
+  } lastGain_;  // or the start of the phase
   std::vector<Proposal> found_;
   Mover mover_;
 };

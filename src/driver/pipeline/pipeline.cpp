@@ -76,9 +76,10 @@ std::vector<const Pass*> allPasses() {
 std::string pipelineOfLevel(int level) {
   std::vector<std::string_view> steps;
   for (const auto& [pass, lowest] : kPasses) {
-    if (lowest != 0 && lowest <= level) steps.push_back(pass->name);
-    // A long search can end at a worse order than a short one, so it must beat that one's.
-    if (pass == &kSchedulePass && level == 3) steps.emplace_back("schedule(effort=3,budget=6000)");
+    if (lowest == 0 || lowest > level) continue;
+    // With the budget of -O2, a hot loop gets the same search as there. The loop passes take the rest of the
+    // time.
+    steps.push_back(pass == &kSchedulePass && level == 3 ? "schedule(effort=3,budget=8000)" : pass->name);
   }
   return fmt::format("{}", fmt::join(steps, ","));
 }
@@ -119,15 +120,9 @@ Pipeline parsePipeline(std::string_view text) {
 
 Pipeline choosePipeline(const Options& options) {
   Pipeline pipeline = parsePipeline(options.passes ? *options.passes : pipelineOfLevel(options.level));
-  if (options.slotScheduler) {
-    const auto areSchedulers = [](const Step& one, const Step& other) {
-      return one.pass == &kSchedulePass && other.pass == one.pass;
-    };
-    pipeline.erase(std::ranges::unique(pipeline, areSchedulers).begin(), pipeline.end());
-  }
   for (Step& step : pipeline) {
     // A step of the loop rewriter's search takes longer than one of the scheduler's.
-    constexpr int64_t kLoopStepCost = 15;
+    constexpr int64_t kLoopStepCost = 8;
     if (options.searchBudget && step.pass->transform)
       step.options["budget"] = std::max<int64_t>(
           parseBoundedNumber(*options.searchBudget, 0, INT32_MAX, "--search-budget") / kLoopStepCost, 1);
