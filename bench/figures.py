@@ -33,6 +33,7 @@ SETS = {
     "miopen": "MIOpen, top-level gfx9 kernels",
     "miopen-igemm": "MIOpen igemm, a sample",
     "long": "One long Tensile kernel",
+    "library": "One file of many compiled kernels",
 }
 # The loss, in percent, from which a loop counts as slower.
 TOLERANCES = {"compiled": 2, "bench": 2, "hipblaslt-sample": 0.1, "aiter-sample": 0.5}
@@ -184,11 +185,23 @@ def machine(inputs: Inputs) -> str:
     return f"The times are from {os.cpu_count()} cores of this processor: {processor}.\n"
 
 
-def speed(inputs: Inputs) -> str:
-    if not inputs.has("long"):
+def beside_assembler(inputs: Inputs, mode: str, name: str) -> str:
+    if not inputs.has(name):
         return ""
-    kernel = inputs.sets["long"]
-    return fenced(time_with(inputs, "compare", kernel).replace(f"  {kernel.name}", "").replace("  file\n", "\n"))
+    kernel = inputs.sets[name]
+    return fenced(time_with(inputs, mode, kernel).replace(f"  {kernel.name}", "").replace("  file\n", "\n"))
+
+
+def speed(inputs: Inputs) -> str:
+    return beside_assembler(inputs, "compare", "long")
+
+
+def library(inputs: Inputs) -> str:
+    return beside_assembler(inputs, "library", "library")
+
+
+def parallel(inputs: Inputs) -> str:
+    return fenced(time_with(inputs, "parallel"))
 
 
 def search(inputs: Inputs) -> str:
@@ -215,7 +228,7 @@ def picture(inputs: Inputs) -> str:
 
 TABLES = {figure.__name__: figure for figure in (schedules, coverage, addresses, objects, validator)}
 TEXTS: dict[str, Callable[[Inputs], str]] = {
-    figure.__name__: figure for figure in (passes, machine, speed, search, scaling, picture)
+    figure.__name__: figure for figure in (passes, machine, speed, library, parallel, search, scaling, picture)
 }
 FIGURES = [*TABLES, *TEXTS]
 

@@ -2,33 +2,43 @@
 """Times rocm-asm-opt, validation included, and exits 1 if a target is missed. See docs/figures.md."""
 
 import argparse
+import filecmp
+import math
 import os
 import re
 import shlex
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-SHARE_OF_ASSEMBLER = {"--check": 1.0, "-O1": 0.5, "-O2": 1.0}
+SHARE_OF_ASSEMBLER = {"--check": 1.0, "-O1": 0.3, "-O2": 0.45}
 MOST_MEGABYTES = 100
 # The targets beside llvm-mc are set for kernels of this length.
 LONG_KERNEL_LINES = 40_000
 MOST_GROWTH = 12
-MOST_SEARCH_SECONDS = 10
+MOST_SEARCH_SECONDS = 3
+MOST_LIBRARY_SHARE = 5
+PARALLEL_KERNELS = 200
+MOST_PARALLEL_SHARE = 0.6
+# A small search leaves the time to the work that is done for a whole kernel or file, which is what may grow.
+SHORT_SEARCH = "-O3 --search-budget=30"
 TABLE_MEGABYTES = 40
 # A run that rewrites an object holds the input and the result.
 MOST_COPIES_OF_TABLE = {"--check": 1.25, "-O1": 2.25, "-O2": 2.25}
 GENERATED_CHIP = "gfx942"
+SMALL_KERNEL_LINES = 50
 
 
 @dataclass
 class Cost:
     seconds: float
     megabytes: float
+    elapsed: float
     ratio: float = 1  # of its time to the first command's
 
 
@@ -39,13 +49,14 @@ class CommandFailed(Exception):
 def run_once(command: Sequence[str]) -> Cost:
     """Processor time, which depends less on other load than elapsed time does, and peak memory."""
     with tempfile.TemporaryFile() as errors:
+        start = time.monotonic()
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode and not (process.returncode == 1 and "--check" in command):
             errors.seek(0)
             raise CommandFailed(f"{shlex.join(command)}: {errors.readline().decode(errors='replace').strip()}")
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6, time.monotonic() - start)
 
 
 def measure(commands: Sequence[Sequence[str]], runs: int) -> list[Cost]:
@@ -56,6 +67,7 @@ def measure(commands: Sequence[Sequence[str]], runs: int) -> list[Cost]:
         Cost(
             median(costs[index].seconds for costs in rounds),
             max(costs[index].megabytes for costs in rounds),
+            median(costs[index].elapsed for costs in rounds),
             median(costs[index].seconds / costs[0].seconds for costs in rounds),
         )
         for index in range(len(commands))
@@ -83,7 +95,7 @@ def survey(kernel: Path, default_chip: str | None) -> tuple[str, int]:
 
 
 def tool_command(args: argparse.Namespace, kernel: Path, chip: str, level: str) -> list[str]:
-    flags = [level, f"--mcpu={chip}", f"-I{kernel.parent}", *shlex.split(args.flags)]
+    flags = [*level.split(), f"--mcpu={chip}", f"-I{kernel.parent}", *shlex.split(args.flags)]
     output = [] if level == "--check" else ["-o", str(args.scratch / f"out{kernel.suffix}")]
     return [args.tool, *flags, str(kernel), *output]
 
@@ -99,19 +111,30 @@ def verdict(held: bool) -> str:
     return "" if held else "  MISSED"
 
 
-def compare(args: argparse.Namespace) -> Iterator[bool]:
-    """--check, -O1 and -O2 beside llvm-mc on the same file."""
+def beside_assembler(
+    args: argparse.Namespace, limits: dict[str, float], least_lines: int, most_megabytes: float
+) -> Iterator[bool]:
+    """A file of fewer lines is measured, but has no target."""
     print(f"{'lines':>7} {'llvm-mc':>9} {'level':>7} {'time':>9} {'share':>6} {'memory':>8}  file")
     for kernel in kernels_in(args.paths):
         chip, lines = survey(kernel, args.mcpu)
-        commands = [tool_command(args, kernel, chip, level) for level in SHARE_OF_ASSEMBLER]
+        commands = [tool_command(args, kernel, chip, level) for level in limits]
         assembler, *costs = measure([assembler_command(args, kernel, chip), *commands], args.runs)
-        for (level, limit), cost in zip(SHARE_OF_ASSEMBLER.items(), costs):
-            share = cost.ratio
-            held = lines < LONG_KERNEL_LINES or (share <= limit and cost.megabytes < MOST_MEGABYTES)
-            figures = f"{cost.seconds:7.3f} s {share:6.2f} {cost.megabytes:5.0f} MB"
+        for (level, limit), cost in zip(limits.items(), costs):
+            held = lines < least_lines or (cost.ratio <= limit and cost.megabytes < most_megabytes)
+            figures = f"{cost.seconds:7.3f} s {cost.ratio:6.2f} {cost.megabytes:5.0f} MB"
             print(f"{lines:7} {assembler.seconds:7.3f} s {level:>7} {figures}  {kernel.name}{verdict(held)}")
             yield held
+
+
+def compare(args: argparse.Namespace) -> Iterator[bool]:
+    """--check, -O1 and -O2 beside llvm-mc on a long kernel."""
+    return beside_assembler(args, SHARE_OF_ASSEMBLER, LONG_KERNEL_LINES, MOST_MEGABYTES)
+
+
+def library(args: argparse.Namespace) -> Iterator[bool]:
+    """-O2 beside llvm-mc on a file of many compiled kernels."""
+    return beside_assembler(args, {"-O2": MOST_LIBRARY_SHARE}, 0, math.inf)
 
 
 def gemm_step(step: int) -> Iterator[str]:
@@ -135,16 +158,60 @@ def one_block(lines: int) -> Iterator[str]:
     yield "s_endpgm"
 
 
+def counted_loop(label: str, body: Iterable[str], counter: int = 12) -> Iterator[str]:
+    yield from (f"s_mov_b32 s{counter}, 0", f"{label}:", *body, f"s_add_u32 s{counter}, s{counter}, 1")
+    yield from (f"s_cmp_lt_u32 s{counter}, s7", f"s_cbranch_scc1 {label}")
+
+
+def gemm_loop(label: str, steps: int) -> Iterator[str]:
+    return counted_loop(label, (line for step in range(steps) for line in gemm_step(step)))
+
+
+def whole_kernel(name: str, body: Iterable[str]) -> Iterator[str]:
+    """With a descriptor, known LDS addresses and stores of its sums, so that -O3 takes its loops."""
+    yield from (".p2align 8", f".type {name},@function", f"{name}:", "s_load_dwordx4 s[4:7], s[0:1], 0")
+    yield from (f"v_lshlrev_b32 v{address}, 4, v0" for address in (1, 2, 3))
+    yield "s_waitcnt lgkmcnt(0)"
+    yield from body
+    yield from (f"global_store_dwordx4 v3, a[{at}:{at + 3}], s[4:5] offset:{at * 4}" for at in range(0, 32, 4))
+    yield from ("global_store_dword v3, v4, s[4:5]", "s_endpgm", f".amdhsa_kernel {name}")
+    yield from (".amdhsa_user_sgpr_kernarg_segment_ptr 1", ".amdhsa_group_segment_fixed_size 65536")
+    yield from (".amdhsa_next_free_vgpr 384", ".amdhsa_next_free_sgpr 96", ".amdhsa_accum_offset 256")
+    yield ".end_amdhsa_kernel"
+
+
 def many_kernels(lines: int) -> Iterator[str]:
-    steps = 19
     for index in range(lines // 2000):
-        yield from (".p2align 8", f".type k{index},@function", f"k{index}:", f".Lloop{index}:")
-        for step in range(steps):
-            yield from gemm_step(step)
-        yield from ("s_cmp_lt_u32 s6, s7", f"s_cbranch_scc1 .Lloop{index}")
-        yield from one_block(1800)
-        yield f".amdhsa_kernel k{index}"
-        yield ".amdhsa_next_free_vgpr 224\n.amdhsa_next_free_sgpr 8\n.amdhsa_accum_offset 96\n.end_amdhsa_kernel"
+        tail = (line for step in range(180) for line in gemm_step(step))
+        yield from whole_kernel(f"k{index}", (*gemm_loop(f".Lloop{index}", 19), *tail))
+
+
+def small_kernels(lines: int) -> Iterator[str]:
+    for index in range(lines // SMALL_KERNEL_LINES):
+        yield from whole_kernel(f"k{index}", gemm_loop(f".Lloop{index}", 2))
+
+
+def many_loops(lines: int) -> Iterator[str]:
+    return whole_kernel("k", (line for index in range(lines // 25) for line in gemm_loop(f".Lloop{index}", 2)))
+
+
+def deep_nest(lines: int) -> Iterator[str]:
+    """Each level holds some work and the next level."""
+    nest = list(gemm_loop(".Lloop", 2))
+    for level in range(lines // 14):
+        nest = list(counted_loop(f".Lloop{level}", (*gemm_step(level), *nest), 13 + level % 80))
+    return whole_kernel("k", nest)
+
+
+def lds_accesses(lines: int) -> Iterator[str]:
+    """No barrier parts them, and each thread keeps to its own words of two named buffers."""
+    yield from ("v_lshlrev_b32 v1, 2, v0", "v_mov_b32 v2, 0")
+    for step in range(lines // 4):
+        name = f"// asm-opt: lds={'ab'[step % 2]}"
+        yield f"ds_write_b32 v1, v2 offset:{step % 16 * 4096} {name}"
+        yield f"ds_read_b32 v3, v1 offset:{(step + 6) % 16 * 4096} {name}"
+        yield from ("s_waitcnt lgkmcnt(0)", "v_add_u32 v2, v2, v3")
+    yield "s_endpgm"
 
 
 def guarded_stores(lines: int) -> Iterator[str]:
@@ -199,6 +266,13 @@ def many_exits(lines: int) -> Iterator[str]:
     yield "s_endpgm"
 
 
+def generated(args: argparse.Namespace, generate: Callable[[int], Iterator[str]], lines: int) -> Path:
+    file: Path = args.scratch / f"{generate.__name__}_{lines}.s"
+    with file.open("w") as text:
+        text.writelines(line + "\n" for line in generate(lines))
+    return file
+
+
 def object_with_table(args: argparse.Namespace, megabytes: int) -> Path:
     """A small kernel that needs repairs, beside that much data."""
     source: Path = args.scratch / f"table{megabytes}.s"
@@ -215,7 +289,7 @@ def table_scaling(args: argparse.Namespace) -> Iterator[bool]:
         small, large = measure([tool_command(args, file, GENERATED_CHIP, level) for file in objects], args.runs)
         copies = (large.megabytes - small.megabytes) / (TABLE_MEGABYTES - TABLE_MEGABYTES // 10)
         held = large.ratio <= MOST_GROWTH and copies <= limit
-        print(f"{'data table':15}{level} {growth(small, large)}, {copies:.1f} copies of the table{verdict(held)}")
+        print(f"{'data table':15}{level:8}{growth(small, large)}, {copies:.1f} copies of the table{verdict(held)}")
         yield held
 
 
@@ -228,19 +302,35 @@ def growth(small: Cost, large: Cost) -> str:
 
 def scaling(args: argparse.Namespace) -> Iterator[bool]:
     """Generated input of one size and of ten times that size."""
-    print(f"From {args.lines} to {args.lines * 10} lines")
-    for generate in (many_kernels, one_block, guarded_stores, many_calls, nested_loops, many_labels, many_exits):
-        name = generate.__name__.replace("_", " ")
-        files = {lines: args.scratch / f"{lines}.s" for lines in (args.lines, args.lines * 10)}
-        for lines, file in files.items():
-            with file.open("w") as text:
-                text.writelines(line + "\n" for line in generate(lines))
-        for level in SHARE_OF_ASSEMBLER:
-            small, large = measure([tool_command(args, f, GENERATED_CHIP, level) for f in files.values()], args.runs)
-            held = max(large.ratio, large.megabytes / small.megabytes) <= MOST_GROWTH
-            print(f"{name:15}{level} {growth(small, large)}{verdict(held)}")
-            yield held
+    shapes = (many_kernels, one_block, guarded_stores, many_calls, nested_loops, many_labels, many_exits, lds_accesses)
+    for lines, generators, levels in (
+        (args.lines, shapes, list(SHARE_OF_ASSEMBLER)),
+        (max(args.lines // 5, SMALL_KERNEL_LINES), (small_kernels, many_loops, deep_nest), [SHORT_SEARCH]),
+    ):
+        print(f"From {lines} to {lines * 10} lines")
+        for generate in generators:
+            files = [generated(args, generate, size) for size in (lines, lines * 10)]
+            for level in levels:
+                small, large = measure([tool_command(args, file, GENERATED_CHIP, level) for file in files], args.runs)
+                held = max(large.ratio, large.megabytes / small.megabytes) <= MOST_GROWTH
+                name = generate.__name__.replace("_", " ")
+                print(f"{name:15}{level.split()[0]:8}{growth(small, large)}{verdict(held)}", flush=True)
+                yield held
+    print(f"From {TABLE_MEGABYTES // 10} to {TABLE_MEGABYTES} MB")
     yield from table_scaling(args)
+
+
+def parallel(args: argparse.Namespace) -> Iterator[bool]:
+    """The elapsed time of -O2 on one file of many kernels, with one thread and with two. It needs two idle cores."""
+    file = generated(args, small_kernels, args.kernels * SMALL_KERNEL_LINES)
+    outputs = {jobs: args.scratch / f"out{jobs}.s" for jobs in (1, 2)}
+    command = [args.tool, "-O2", f"--mcpu={GENERATED_CHIP}", *shlex.split(args.flags), str(file)]
+    one, two = measure([[*command, f"-j{jobs}", "-o", str(output)] for jobs, output in outputs.items()], args.runs)
+    share, same = two.elapsed / one.elapsed, filecmp.cmp(outputs[1], outputs[2], shallow=False)
+    held = share <= MOST_PARALLEL_SHARE and same
+    figures = f"-j1 {one.elapsed:.3f} s, -j2 {two.elapsed:.3f} s, share {share:.2f}"
+    print(f"{args.kernels} kernels: {figures}, {'the same' if same else 'other'} bytes{verdict(held)}")
+    yield held
 
 
 def search(args: argparse.Namespace) -> Iterator[bool]:
@@ -258,7 +348,7 @@ def search(args: argparse.Namespace) -> Iterator[bool]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     modes = parser.add_subparsers(required=True)
-    for mode, runs in ((compare, 9), (scaling, 5), (search, 1)):
+    for mode, runs in ((compare, 9), (library, 3), (scaling, 5), (parallel, 5), (search, 1)):
         options = modes.add_parser(mode.__name__, help=mode.__doc__)
         options.set_defaults(mode=mode)
         options.add_argument("--tool", default=str(Path(__file__).resolve().parent.parent / "build/rocm-asm-opt"))
@@ -266,10 +356,12 @@ def parse_arguments() -> argparse.Namespace:
         options.add_argument("--runs", type=int, default=runs, help="the median of this many counts")
         if mode is scaling:
             options.add_argument("--lines", type=int, default=4_000, help="of the smaller input")
+        elif mode is parallel:
+            options.add_argument("--kernels", type=int, default=PARALLEL_KERNELS, help="in the file")
         else:
             options.add_argument("paths", nargs="+", type=Path, help="kernels, or folders of them")
             options.add_argument("--mcpu", help="for files that name no target")
-        if mode is compare:
+        if mode in (compare, library):
             options.add_argument("--llvm-mc", default="llvm-mc-22")
     return parser.parse_args()
 
