@@ -31,11 +31,15 @@ void addUnfinishedLds(std::span<const Instruction> block, const HardwareState& e
 /// A race survives only as long as one wave takes longer from one access to the other than another lags.
 void addOpenRaces(const Program& program, const ToleratedGaps& tolerated, std::vector<Gap>& out) {
   if (tolerated.races.empty()) return;
+  const Cfg& cfg = cfgOf(program);
   std::vector<const Instruction*> byId(program.nextId);
   for (const Instruction& item : program.items) byId[item.id] = &item;
-  for (const auto& [earlier, later] : tolerated.races)
-    if (byId[earlier] != nullptr && byId[later] != nullptr)
-      out.push_back({.consumer = byId[later], .producer = byId[earlier]});
+  for (const auto& [earlier, later] : tolerated.races) {
+    if (byId[later] == nullptr) continue;
+    const Block& entry = cfg.blocks[cfg.blocks[cfg.blockAt(program.positionOf(*byId[later]))].function];
+    if (const Instruction* first = earlier == kNone ? &program.items[entry.begin] : byId[earlier])
+      out.push_back({.consumer = byId[later], .producer = first});
+  }
 }
 
 /// Who counts out the distance of a call has laid the code out by hand, as in MIOpen's Winograd kernels. Its

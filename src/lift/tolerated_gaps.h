@@ -28,7 +28,7 @@ class ToleratedGaps {
   void forgetClosed(const Program& program, const Policy& policy);
   void forgetThoseOf(const std::set<uint32_t>& ids);
 
-  /// The ids of the two accesses of each race that is an error.
+  /// The ids of the two accesses of each race that is an error. The first is kNone if it may be anywhere.
   std::vector<std::pair<uint32_t, uint32_t>> races;
 
  private:

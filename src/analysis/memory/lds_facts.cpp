@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/memory/access_index.h"
 #include "analysis/memory/lds_classes.h"
 
 namespace asmopt {
@@ -52,9 +53,7 @@ class Collector {
   }
 
  private:
-  [[nodiscard]] uint32_t positionOf(const Traced& access) const {
-    return static_cast<uint32_t>(access.item - program_.items.data());
-  }
+  [[nodiscard]] uint32_t positionOf(const Traced& access) const { return program_.positionOf(*access.item); }
 
   /// An access that lies wholly beyond the stated size may be of LDS that the launch adds, and kernels read
   /// past the end of their last tile on purpose.
@@ -72,19 +71,19 @@ class Collector {
 
   void checkNames(std::span<const Traced* const> named) {
     std::set<std::pair<uint16_t, uint16_t>> refuted;
-    for (size_t later = 0; later < named.size(); ++later) {
-      for (const Traced* earlier : named.first(later)) {
+    AccessIndex index;
+    for (const Traced* later : named) {
+      if (!index.add(*later)) continue;
+      const LdsFootprint other = later->footprint;
+      for (const Traced* earlier : index.near(other)) {
         const LdsFootprint one = earlier->footprint;
-        const LdsFootprint other = named[later]->footprint;
         const std::pair<uint16_t, uint16_t> names =
-            std::minmax(earlier->item->ldsBuffer, named[later]->item->ldsBuffer);
-        if (names.first == names.second || one.end() <= other.begin() || other.end() <= one.begin() ||
-            refuted.contains(names))
-          continue;
+            std::minmax(earlier->item->ldsBuffer, later->item->ldsBuffer);
+        if (names.first == names.second || refuted.contains(names)) continue;
         if (const auto byte =
                 firstCommonByte(one.pattern->all, other.pattern->all, other.offset - one.offset)) {
           refuted.insert(names);
-          facts_.falseNames.push_back({positionOf(*earlier), positionOf(*named[later]), *byte + one.offset});
+          facts_.falseNames.push_back({positionOf(*earlier), positionOf(*later), *byte + one.offset});
         }
       }
     }

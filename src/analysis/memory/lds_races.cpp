@@ -1,10 +1,15 @@
+// Each access is followed on its own until it is closed. Two things keep that from costing the square of
+// their number. A finished access is let go if nothing between the barriers around it shares its bytes. And
+// of many accesses that are alike and stand at one place in the same state, a few go on for all.
 #include "analysis/memory/lds_races.h"
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 
 #include "analysis/hardware/queue_model.h"
+#include "analysis/memory/access_index.h"
 #include "analysis/memory/synchronization.h"
 #include "ir/forms/fields.h"
 #include "ir/intent.h"
@@ -18,7 +23,8 @@ using Kind = LdsRace::Kind;
 constexpr uint8_t kDone = 255;
 constexpr uint8_t kMostDecisions = 2;
 constexpr uint32_t kUsualWaves = 4;
-constexpr size_t kMostOpen = 1024;
+constexpr int kMostAlike = 17;  // as many places as one finding lists
+constexpr uint32_t kStepsBetweenMerges = 256;
 
 /// An access that another may still meet.
 struct Open {
@@ -31,28 +37,22 @@ struct Open {
   uint8_t ageAtSignal = kDone;
   uint8_t decisions = 0;
 
-  [[nodiscard]] auto key() const { return std::tie(access, crossed, signalled); }
+  bool operator==(const Open&) const = default;
 };
 
-bool join(std::vector<Open>& ours, const std::vector<Open>& theirs) {
-  bool changed = false;
-  for (const Open& open : theirs) {
-    auto known = std::ranges::lower_bound(ours, open.key(), {}, &Open::key);
-    if (known == ours.end() || known->key() != open.key()) {
-      if (ours.size() == kMostOpen) continue;
-      known = ours.insert(known, open);
-      changed = true;
-    }
-    for (const auto field : {&Open::age, &Open::ageAtBarrier, &Open::ageAtSignal, &Open::decisions}) {
-      changed |= open.*field < (*known).*field;
-      (*known).*field = std::min((*known).*field, open.*field);
-    }
-  }
-  return changed;
+/// `open` in the worse of two states.
+Open joined(Open open, const Open& other) {
+  for (const auto field : {&Open::age, &Open::ageAtBarrier, &Open::ageAtSignal, &Open::decisions})
+    open.*field = std::min(open.*field, other.*field);
+  return open;
 }
 
 bool writesLds(const Instruction& item) {
   return item.is(Trait::Ds) ? item.is(Trait::Store) : item.is(Trait::LdsFill);
+}
+
+bool waitsAtBarrier(const Instruction& barrier) {
+  return barrier.fields->operands.empty() || barrier.is(Trait::BarrierWait);
 }
 
 /// Waves may meet here in a way that is not followed.
@@ -71,28 +71,26 @@ class RaceFinder {
         cfg_(cfgOf(program)),
         trace_(trace),
         nodes_(trace.unrolling.nodes),
-        atStart_(nodes_.size()) {
+        regions_(nodes_.size()) {
     peers_.fill(UINT32_MAX);
-    for (const UnrolledNode& node : nodes_)
-      if (std::ranges::any_of(itemsOf(program, cfg_.blocks[node.block]),
-                              [](const Instruction& item) { return item.is(Trait::Barrier); }))
-        for (uint32_t wave = 0; wave < peers_.size(); ++wave)
-          peers_.at(wave) &= (node.waves >> wave & 1) != 0 ? node.waves : ~node.waves;
+    std::iota(regions_.begin(), regions_.end(), 0);
+    for (uint32_t node = 0; node < nodes_.size(); ++node) addSteps(node);
+    firstStep_.push_back(static_cast<uint32_t>(steps_.size()));
   }
 
   std::vector<LdsRace> run() {
-    std::set<std::pair<uint32_t, uint32_t>> work;  // block and node
-    for (uint32_t node = 0; node < nodes_.size(); ++node) work.emplace(nodes_[node].block, node);
-    while (!work.empty()) {
-      const uint32_t node = work.extract(work.begin()).value().second;
-      const std::vector<Open> open = walk(node, false);
-      for (const uint32_t next : nodes_[node].successors)
-        if (join(atStart_[next], open)) work.emplace(nodes_[next].block, next);
+    std::map<Likeness, std::vector<uint32_t>> alike;  // steps
+    for (uint32_t at = 0; at < steps_.size(); ++at) {
+      const Step& step = steps_[at];
+      if (step.does != Does::Access) continue;
+      const Traced& access = trace_.accesses[step.access];
+      accesses_[{rootOf(step.region), writesLds(*step.item)}].add(access);
+      step.queues.forEach([&](Queue queue) { alike[likenessOf(access, queue)].push_back(at); });
     }
-    for (uint32_t node = 0; node < nodes_.size(); ++node) walk(node, true);
+    for (auto& [likeness, starts] : alike) followAlike(starts, std::get<Queue>(likeness));
     std::vector<LdsRace> races;
     races.reserve(races_.size());
-    for (const auto& [key, race] : races_) races.push_back(race);
+    for (const auto& [key, found] : races_) races.push_back(found.race);
     return races;
   }
 
@@ -107,49 +105,165 @@ class RaceFinder {
     std::optional<Meeting> withinWave;
   };
 
-  [[nodiscard]] uint32_t positionOf(const Instruction& item) const {
-    return static_cast<uint32_t>(&item - program_.items.data());
+  enum class Does : uint8_t { Wait, Close, Barrier, Issue, Access };
+  /// What an instruction in a node does to open accesses. It may take several.
+  struct Step {
+    Does does;
+    Queues queues;
+    const Instruction* item;
+    uint32_t region;
+    uint32_t access;
+  };
+  /// All that decides what an access races with, and whether that is reported.
+  using Likeness = std::tuple<const LdsPattern*, int64_t, Queue, std::array<bool, 6>>;
+  /// Of the ways in which two instructions race, the first in this order is told.
+  using Rank = std::tuple<uint32_t, bool, uint32_t, Queue>;
+  struct Found {
+    LdsRace race;
+    Rank rank;
+  };
+  /// What is known while accesses that are alike are followed.
+  struct Search {
+    /// By step, `crossed` and `signalled`.
+    std::map<std::array<uint32_t, 3>, std::vector<Open>> passed;
+    std::map<std::array<uint32_t, 4>, Open> waiting;  // by block, node, `crossed` and `signalled`
+    std::map<uint32_t, bool> hasRival;                // by region
+    std::vector<LdsRace*> races;
+    bool leftSomeOut = false;
+  };
+
+  [[nodiscard]] Likeness likenessOf(const Traced& access, Queue queue) const {
+    const Instruction* item = access.item;
+    return {access.footprint.pattern,
+            access.footprint.offset,
+            queue,
+            {writesLds(*item), item->is(Trait::Ds), item->is(Trait::Atomic),
+             allows(program_, item, "race-barrier"), allows(program_, item, "race-unfinished"),
+             allows(program_, item, "race-transfer")}};
   }
 
-  std::vector<Open> walk(uint32_t node, bool reports) {
-    std::vector<Open> open = atStart_[node];
-    const Block& block = cfg_.blocks[nodes_[node].block];
-    uint32_t next = trace_.firstAccess[node];
-    for (const Instruction& item : itemsOf(program_, block)) {
-      if (item.is(Trait::Wait)) {
-        for (Open& each : open)
-          if (const uint8_t count = item.waits[counterOf(each.queue, program_.target)];
-              isFinishedBy(count, each.age, true))
-            each.age = kDone;
-      } else if (maySynchronize(item) || item.mayGoUncounted()) {
-        open.clear();
-      } else if (isWorkgroupBarrier(item)) {
-        passBarrier(item, open);
-      }
+  uint32_t rootOf(uint32_t region) {
+    while (regions_[region] != region) region = regions_[region] = regions_[regions_[region]];
+    return region;
+  }
+
+  void addSteps(uint32_t index) {
+    const UnrolledNode& node = nodes_[index];
+    firstStep_.push_back(static_cast<uint32_t>(steps_.size()));
+    uint32_t next = trace_.firstAccess[index];
+    uint32_t region = index;
+    bool allAreSignalled = false;
+    for (const Instruction& item : itemsOf(program_, cfg_.blocks[node.block])) {
       const Queues queues = completionQueues(item, program_.target);
-      queues.forEach([&](Queue queue) {
-        // What keeps no order is taken to count too, as its author would.
-        for (Open& each : open) {
-          if (each.queue != queue || each.age == kDone) continue;
-          if (++each.age >= capacityOf(queue, program_.target)) each.age = kDone;
-        }
-      });
-      for (; next < trace_.firstAccess[node + 1] && trace_.accesses[next].item == &item; ++next) {
+      const auto add = [&](Does does) { steps_.push_back({does, queues, &item, region, next}); };
+      const auto startRegion = [&] {
+        region = regions_.emplace_back(static_cast<uint32_t>(regions_.size()));
+      };
+      for (uint32_t wave = 0; item.is(Trait::Barrier) && wave < peers_.size(); ++wave)
+        peers_.at(wave) &= (node.waves >> wave & 1) != 0 ? node.waves : ~node.waves;
+      if (item.is(Trait::Wait)) {
+        add(Does::Wait);
+      } else if (maySynchronize(item) || item.mayGoUncounted()) {
+        add(Does::Close);
+        startRegion();
+      } else if (isWorkgroupBarrier(item)) {
+        add(Does::Barrier);
+        allAreSignalled |= signalsBarrier(item);
+        if (waitsAtBarrier(item) && std::exchange(allAreSignalled, false)) startRegion();
+      }
+      if (!queues.empty()) add(Does::Issue);
+      for (; next < trace_.firstAccess[index + 1] && trace_.accesses[next].item == &item; ++next) {
         const LdsFootprint footprint = trace_.accesses[next].footprint;
         if (footprint.pattern == nullptr || !footprint.pattern->isCertain || footprint.empty() ||
-            nodes_[node].isSpeculative || item.mayGoUncounted())
+            node.isSpeculative || item.mayGoUncounted())
           continue;
-        for (size_t at = 0; reports && at < open.size(); ++at)
-          compare(open[at], trace_.accesses[next], queues.has(open[at].queue));
-        queues.forEach([&](Queue queue) { open.push_back({.access = next, .queue = queue}); });
+        add(Does::Access);
+        allAreSignalled = false;
+      }
+    }
+    for (const uint32_t successor : node.successors) regions_[rootOf(successor)] = rootOf(region);
+    // So that no two nodes start at one step.
+    if (steps_.size() == firstStep_.back()) steps_.push_back({Does::Issue, {}, nullptr, region, next});
+  }
+
+  void followAlike(std::vector<uint32_t>& starts, Queue queue) {
+    search_ = {};
+    std::ranges::stable_sort(starts, {}, [this](uint32_t start) { return steps_[start].item; });
+    for (const uint32_t start : starts) {
+      const uint32_t access = steps_[start].access;
+      follow({.access = access, .queue = queue}, trace_.accesses[access].node, start + 1);
+      while (!search_.waiting.empty()) {
+        const auto next = search_.waiting.extract(search_.waiting.begin());
+        follow(next.mapped(), next.key()[1], firstStep_[next.key()[1]]);
+      }
+    }
+    for (LdsRace* race : search_.races) race->standsForMore |= search_.leftSomeOut;
+  }
+
+  /// Joins `open` with what it was at this step before. Returns whether it can meet anything new from here.
+  bool merge(Open& open, uint32_t step) {
+    std::vector<Open>& passed = search_.passed[{step, open.crossed, open.signalled}];
+    if (!passed.empty() && passed.back().access == open.access) {
+      open = joined(open, passed.back());
+      return std::exchange(passed.back(), open) != open;
+    }
+    int ahead = 0;  // instructions that meet all that this one can
+    const Instruction* counted = nullptr;
+    for (const Open& other : passed) {
+      const Instruction* item = trace_.accesses[other.access].item;
+      if (joined(other, open) == other && std::exchange(counted, item) != item) ++ahead;
+    }
+    search_.leftSomeOut |= ahead >= kMostAlike;
+    if (ahead < kMostAlike) passed.push_back(open);
+    return ahead < kMostAlike;
+  }
+
+  /// Whether another wave touches the bytes of the access in the region, and one of the two writes.
+  bool hasRival(const Traced& access, uint32_t region) {
+    const auto [known, isNew] = search_.hasRival.try_emplace(region);
+    const auto meets = [&](const Traced* other) {
+      return overlapOf(access.footprint, other->footprint).acrossWaves.has_value();
+    };
+    for (const bool writes : {true, false})
+      if (isNew && !known->second && (writes || writesLds(*access.item)))
+        known->second = std::ranges::any_of(accesses_[{region, writes}].near(access.footprint), meets);
+    return known->second;
+  }
+
+  /// From a step to the end of its node.
+  void follow(Open open, uint32_t node, uint32_t first) {
+    const Counter counter = counterOf(open.queue, program_.target);
+    const uint8_t capacity = capacityOf(open.queue, program_.target);
+    bool isFinished = false;
+    for (uint32_t at = first; at < firstStep_[node + 1]; ++at) {
+      const Step& step = steps_[at];
+      if (open.age == kDone && open.ageAtSignal == kDone && !std::exchange(isFinished, true) &&
+          !hasRival(trace_.accesses[open.access], rootOf(step.region)))
+        return;
+      if (at > first && at % kStepsBetweenMerges == 0 && !merge(open, at)) return;
+      switch (step.does) {
+        case Does::Wait:
+          if (isFinishedBy(step.item->waits[counter], open.age, true)) open.age = kDone;
+          break;
+        case Does::Close: return;
+        case Does::Barrier:
+          if (!staysOpenAt(*step.item, open)) return;
+          break;
+        case Does::Issue:
+          // What keeps no order is taken to count too, as its author would.
+          if (step.queues.has(open.queue) && open.age != kDone && ++open.age >= capacity) open.age = kDone;
+          break;
+        case Does::Access: compare(open, step, first != firstStep_[node]);
       }
     }
     // Whether a loop goes on, or some lanes do, is no decision that could depend on another.
-    const Instruction& last = program_.items[block.end - 1];
+    const Instruction& last = program_.items[cfg_.blocks[nodes_[node].block].end - 1];
     const bool decides = nodes_[node].isUndecided && !last.reads({reg::kExecLo, 1}) &&
                          !continuesOrEndsLoop(nodes_[node].block);
-    std::erase_if(open, [decides](Open& each) { return decides && ++each.decisions > kMostDecisions; });
-    return open;
+    if (decides && ++open.decisions > kMostDecisions) return;
+    for (const uint32_t next : nodes_[node].successors)
+      if (Open arriving = open; merge(arriving, firstStep_[next]))
+        search_.waiting[{nodes_[next].block, next, open.crossed, open.signalled}] = arriving;
   }
 
   [[nodiscard]] bool continuesOrEndsLoop(uint32_t index) const {
@@ -161,20 +275,15 @@ class RaceFinder {
                                cfg_.blocks[index + 1].successors.size() == 1 && goesBack(index + 1));
   }
 
-  void passBarrier(const Instruction& item, std::vector<Open>& open) const {
-    const bool isWhole = item.fields->operands.empty();
-    for (Open& each : open) {
-      if (!signalsBarrier(item)) break;
-      each.signalled = positionOf(item);
-      each.ageAtSignal = each.age;
+  bool staysOpenAt(const Instruction& barrier, Open& open) const {
+    if (signalsBarrier(barrier)) {
+      open.signalled = program_.positionOf(barrier);
+      open.ageAtSignal = open.age;
     }
-    if (!isWhole && !item.is(Trait::BarrierWait)) return;
-    std::erase_if(open, [](Open& each) {
-      if (each.signalled == kNone) return false;
-      each.crossed = std::exchange(each.signalled, kNone);
-      each.ageAtBarrier = std::exchange(each.ageAtSignal, kDone);
-      return each.ageAtBarrier == kDone;
-    });
+    if (!waitsAtBarrier(barrier) || open.signalled == kNone) return true;
+    open.crossed = std::exchange(open.signalled, kNone);
+    open.ageAtBarrier = std::exchange(open.ageAtSignal, kDone);
+    return open.ageAtBarrier != kDone;
   }
 
   const Overlap& overlapOf(LdsFootprint earlier, LdsFootprint later) {
@@ -197,8 +306,9 @@ class RaceFinder {
     return overlap;
   }
 
-  void compare(const Open& open, const Traced& later, bool laterHasAgedIt) {
+  void compare(const Open& open, const Step& step, bool isFromThisNode) {
     const Traced& earlier = trace_.accesses[open.access];
+    const Traced& later = trace_.accesses[step.access];
     const Instruction& first = *earlier.item;
     const Instruction& second = *later.item;
     if (earlier.footprint.end() <= later.footprint.begin() ||
@@ -212,7 +322,7 @@ class RaceFinder {
     if (mayAgree && (&first == &second || !first.is(Trait::Ds))) return;
     const Overlap& overlap = overlapOf(earlier.footprint, later.footprint);
     const bool transfers = !first.is(Trait::Ds) || (second.is(Trait::LdsDrain) && writesLds(first));
-    const bool inWave = overlap.withinWave && open.age != kDone && transfers && !laterHasAgedIt;
+    const bool inWave = overlap.withinWave && open.age != kDone && transfers && !step.queues.has(open.queue);
     const bool isSizeKnown = trace_.workgroup.size != Workgroup::Size::Unknown;
     const bool acrossWaves = overlap.acrossWaves && (open.crossed != kNone || isSizeKnown);
     if (!acrossWaves && !inWave) return;
@@ -221,8 +331,8 @@ class RaceFinder {
                       : open.crossed == kNone ? Kind::NoBarrier
                                               : Kind::UnfinishedAtBarrier;
     const LdsRace race{kind,
-                       positionOf(first),
-                       positionOf(second),
+                       program_.positionOf(first),
+                       program_.positionOf(second),
                        kind == Kind::UnfinishedAtBarrier ? open.crossed : kNone,
                        meeting.earlierWave,
                        meeting.laterWave,
@@ -230,19 +340,29 @@ class RaceFinder {
                        counterOf(open.queue, program_.target),
                        kind == Kind::UnfinishedAtBarrier ? open.ageAtBarrier : open.age,
                        isSizeKnown && open.decisions == 0 && !mayAgree};
-    LdsRace& known = races_.try_emplace({race.later, race.earlier, kind, race.barrier}, race).first->second;
-    known.count = std::min(known.count, race.count);
-    known.isCertain |= race.isCertain;
+    const Found found{race, {step.access, isFromThisNode, open.access, open.queue}};
+    Found& known = races_.try_emplace({race.later, race.earlier, kind, race.barrier}, found).first->second;
+    const LdsRace old = known.race;
+    if (found.rank < known.rank) known = found;
+    known.race.count = std::min(old.count, race.count);
+    known.race.isCertain = old.isCertain || race.isCertain;
+    known.race.standsForMore = old.standsForMore;
+    search_.races.push_back(&known.race);
   }
 
   const Program& program_;
   const Cfg& cfg_;
   const KernelTrace& trace_;
   const std::vector<UnrolledNode>& nodes_;
-  std::vector<std::vector<Open>> atStart_;
+  std::vector<Step> steps_;
+  std::vector<uint32_t> firstStep_;  // by node, with one more at the end
+  /// A region is code that no finished access leaves. These are the parents of a union-find forest.
+  std::vector<uint32_t> regions_;
+  std::map<std::pair<uint32_t, bool>, AccessIndex> accesses_;  // by region, and whether they write
+  Search search_;
   std::array<uint32_t, 32> peers_{};  // by wave: those that run the same barrier instructions
   std::map<std::tuple<const LdsPattern*, const LdsPattern*, int64_t>, Overlap> overlaps_;
-  std::map<std::tuple<uint32_t, uint32_t, Kind, uint32_t>, LdsRace> races_;
+  std::map<std::tuple<uint32_t, uint32_t, Kind, uint32_t>, Found> races_;
 };
 
 }  // namespace

@@ -35,6 +35,8 @@ struct LdsRace {
   /// The workgroup's size is known, no branch between the two has to go one way, and they are not two writes,
   /// which may have the same data.
   bool isCertain = false;
+  /// Many instructions are like the earlier one, and not all of their races with the later one are listed.
+  bool standsForMore = false;
 };
 
 const Rule& ruleOf(const LdsRace& race);
