@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "isa/hash.h"
 
@@ -45,16 +46,21 @@ bool Terms::areAlike(Term left, Term right) const {
 
 std::vector<Term> Terms::generalize(std::span<const Term> left, std::span<const Term> right,
                                     std::vector<Term>& symbols) {
-  std::unordered_map<uint64_t, Term> done;
   const auto keyOf = [](Term one, Term other) { return uint64_t{one} << 32U | other; };
+  // A term is younger than its arguments, so a pair that is older than all held ones has none of them inside.
+  std::unordered_set<uint64_t> held;
+  Term oldestHeld = kNoTerm;
+  for (size_t index = 0; index < left.size(); ++index) {
+    if (left[index] == right[index]) continue;
+    held.insert(keyOf(left[index], right[index]));
+    oldestHeld = std::min(oldestHeld, std::max(left[index], right[index]));
+  }
+
+  // No code takes a value apart. So how a pair was made matters only if it can be made again from what the
+  // lists hold. If not, it is a symbol where it is held, and else kNoTerm.
+  std::unordered_map<uint64_t, Term> done;
   const auto isDone = [&](Term one, Term other) { return one == other || done.contains(keyOf(one, other)); };
   const auto resultOf = [&](Term one, Term other) { return one == other ? one : done.at(keyOf(one, other)); };
-  // A term is younger than its arguments. So a pair that is no younger than all those that the lists hold
-  // has none of them inside, and its history is of no use.
-  Term oldestHeld = kNoTerm;
-  for (size_t index = 0; index < left.size(); ++index)
-    if (left[index] != right[index]) oldestHeld = std::min(oldestHeld, std::max(left[index], right[index]));
-
   std::vector<Term> general;
   std::vector<Term> arguments;
   std::vector<std::pair<Term, Term>> stack;
@@ -63,18 +69,21 @@ std::vector<Term> Terms::generalize(std::span<const Term> left, std::span<const 
       const auto [one, other] = stack.back();
       if (isDone(one, other)) {
         stack.pop_back();
-      } else if (!areAlike(one, other) || std::max(one, other) <= oldestHeld) {
-        done[keyOf(one, other)] = symbols.emplace_back(symbol());
-      } else {
-        arguments.clear();
-        for (size_t at = 0; at < entries_[one].count; ++at) {
-          const std::pair pair(argumentsOf(one)[at], argumentsOf(other)[at]);
-          isDone(pair.first, pair.second) ? arguments.push_back(resultOf(pair.first, pair.second))
-                                          : stack.push_back(pair);
-        }
-        if (arguments.size() == entries_[one].count)
-          done[keyOf(one, other)] = apply(entries_[one].operation, arguments);
+        continue;
       }
+      bool canBeMade = areAlike(one, other) && std::max(one, other) > oldestHeld;
+      arguments.clear();
+      for (size_t at = 0; canBeMade && at < entries_[one].count && at == arguments.size(); ++at) {
+        const std::pair pair(argumentsOf(one)[at], argumentsOf(other)[at]);
+        if (isDone(pair.first, pair.second))
+          canBeMade = arguments.emplace_back(resultOf(pair.first, pair.second)) != kNoTerm;
+        else
+          stack.push_back(pair);
+      }
+      if (!canBeMade)
+        done[keyOf(one, other)] = held.contains(keyOf(one, other)) ? symbols.emplace_back(symbol()) : kNoTerm;
+      else if (arguments.size() == entries_[one].count)
+        done[keyOf(one, other)] = apply(entries_[one].operation, arguments);
     }
     general.push_back(resultOf(left[index], right[index]));
   }
