@@ -24,6 +24,7 @@ namespace {
 constexpr int kMostVisits = 200;
 constexpr size_t kMostBacklogsPerPlace = 16;
 constexpr size_t kDeepestCalls = 8;
+constexpr size_t kMostHeadsOnRoute = 6;
 
 /// A value for the original and one for the result.
 template <typename Value>
@@ -136,8 +137,15 @@ class Lockstep {
     }
   }
 
+  /// A nest of loops is walked to its end before any of them goes round. If each inner loop settled first, it
+  /// would have to settle again for every loop around it.
   void drain() {
-    while (!waiting_.empty() && !hasFailed()) visit(waiting_.extract(waiting_.begin()).value().second);
+    for (auto next = waiting_.begin(); next != waiting_.end() && !hasFailed();) {
+      const auto current = waiting_.extract(next).value();
+      visit(current.second);
+      next = waiting_.upper_bound(current);
+      if (next == waiting_.end() || next->first[0] > lastLatch_) next = waiting_.begin();
+    }
   }
 
   [[nodiscard]] bool mayMeet(Both<uint32_t> blocks) const {
@@ -180,6 +188,27 @@ class Lockstep {
       }
     }
     return route;
+  }
+
+  /// The heads of a nest may follow each other with no decision between, and the route from each would run
+  /// through all the others. So routes end at an outer head that both programs have.
+  void shortenInNest(Both<Route>& routes) const {
+    Both<std::vector<size_t>> heads;
+    for (const size_t side : {0, 1})
+      for (size_t at = 1; at < routes[side].size() && heads[side].size() < kMostHeadsOnRoute; ++at)
+        if (lastPredecessor(side, routes[side][at]) >= routes[side][at]) heads[side].push_back(at);
+    if (std::min(heads[0].size(), heads[1].size()) < kMostHeadsOnRoute) return;
+    const auto nameOf = [&](size_t side) {
+      return labelOf(outlines_[side]->program,
+                     outlines_[side]->cfg.blocks[routes[side][heads[side].front()]]);
+    };
+    if (nameOf(0) != nameOf(1)) return;
+    for (const size_t side : {0, 1}) routes[side].resize(heads[side].front());
+  }
+
+  [[nodiscard]] uint32_t lastPredecessor(size_t side, uint32_t block) const {
+    const std::vector<uint32_t>& all = outlines_[side]->cfg.blocks[block].predecessors;
+    return all.empty() ? 0 : std::ranges::max(all);
   }
 
   /// Calls `use(item, block)` for each item on the route.
@@ -286,9 +315,14 @@ class Lockstep {
   void visit(uint32_t index) {
     Place place = *visited_[index].place;
     std::vector<Term> state = visited_[index].state;
-    const Both<Route> routes{routeFrom(pairing_.before, place.blocks[0]),
-                             routeFrom(pairing_.after, place.blocks[1])};
-    for (const uint32_t block : routes[0]) walked_[block] = true;
+    Both<Route> routes{routeFrom(pairing_.before, place.blocks[0]),
+                       routeFrom(pairing_.after, place.blocks[1])};
+    if (!rules_.samePlaces) shortenInNest(routes);
+    for (const uint32_t block : routes[0]) {
+      if (!walked_[block] && !rules_.samePlaces && lastPredecessor(0, block) >= block)
+        lastLatch_ = std::max(lastLatch_, lastPredecessor(0, block));
+      walked_[block] = true;
+    }
     if (rules_.samePlaces && (place.sccDiffers || !keepsOrder(routes[1]))) {
       state.resize(size_t{2} * reg::kCount);
       for (const auto side : {state.begin(), state.begin() + reg::kCount})
@@ -413,6 +447,7 @@ class Lockstep {
   const Rules& rules_;
   Both<const Outline*> outlines_;
   std::vector<bool> walked_;  // by block of the original
+  uint32_t lastLatch_ = 0;    // the last block that leads back to one of those
   bool followsBanks_ = false;
   Terms terms_;
   std::optional<Cells> cells_;  // these two only without the same places
