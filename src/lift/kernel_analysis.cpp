@@ -29,17 +29,22 @@ void addUnfinishedLds(std::span<const Instruction> block, const HardwareState& e
 }
 
 /// A race survives only as long as one wave takes longer from one access to the other than another lags.
-void addOpenRaces(const Program& program, const ToleratedGaps& tolerated, std::vector<Gap>& out) {
+void holdOpenRaces(const Program& program, const ToleratedGaps& tolerated, std::vector<bool>& frozen) {
   if (tolerated.races.empty()) return;
-  const Cfg& cfg = cfgOf(program);
   std::vector<const Instruction*> byId(program.nextId);
   for (const Instruction& item : program.items) byId[item.id] = &item;
+  std::vector<Gap> pairs;
+  std::vector<uint32_t> ends;  // of the races that may begin anywhere
   for (const auto& [earlier, later] : tolerated.races) {
     if (byId[later] == nullptr) continue;
-    const Block& entry = cfg.blocks[cfg.blocks[cfg.blockAt(program.positionOf(*byId[later]))].function];
-    if (const Instruction* first = earlier == kNone ? &program.items[entry.begin] : byId[earlier])
-      out.push_back({.consumer = byId[later], .producer = first});
+    if (earlier == kNone)
+      ends.push_back(program.positionOf(*byId[later]));
+    else if (byId[earlier] != nullptr)
+      pairs.push_back({.consumer = byId[later], .producer = byId[earlier]});
   }
+  const Cfg& cfg = cfgOf(program);
+  for (const std::vector<bool>& held : {blocksAcrossGaps(program, cfg, pairs), blocksLeadingTo(cfg, ends)})
+    std::transform(held.begin(), held.end(), frozen.begin(), frozen.begin(), std::logical_or());
 }
 
 /// Who counts out the distance of a call has laid the code out by hand, as in MIOpen's Winograd kernels. Its
@@ -96,8 +101,8 @@ KernelAnalysis::KernelAnalysis(const KernelState& kernel)
   for (uint32_t block = 0; block < cfg.blocks.size(); ++block)
     if (facts[block].functionHasPinned)
       addUnfinishedLds(itemsOf(program, cfg.blocks[block]), hardware.states[block].value(), open);
-  addOpenRaces(program, kernel.tolerated, open);
   frozen = blocksAcrossGaps(program, cfg, open);
+  holdOpenRaces(program, kernel.tolerated, frozen);
   holdCountedCalls(program, cfg, frozen);
   holdMalformedClauses(program, cfg, frozen);
 

@@ -42,6 +42,15 @@ const std::string kSync = "s_waitcnt vmcnt(0) lgkmcnt(0)\ns_barrier\n";
 const std::string kFill = "s_mov_b32 m0, s9\ns_nop 0\nglobal_load_lds_dwordx4 v1, s[0:1]\n";
 const std::string kAgain = "s_cmp_eq_u32 s2, 0\ns_cbranch_scc1 loop\n";
 
+/// What a schedule gains by.
+std::string slowLoads() {
+  std::string slow;
+  for (int load = 0; load < 8; ++load)
+    slow += fmt::format(
+        "global_load_dword v{0}, v1, s[0:1]\ns_waitcnt vmcnt(0)\nv_add_f32 v{0}, v{0}, v{0}\n", 20 + load);
+  return slow;
+}
+
 TEST_CASE("two waves need a barrier between a write and a read of one byte") {
   CHECK(races(kWrite + kReadOwn).empty());
   CHECK(races(kWrite + kSync + kReadOther).empty());
@@ -61,6 +70,46 @@ TEST_CASE("two writes of one byte by two waves are a warning, unless one instruc
   CHECK(races(kWrite + kSync + writeOther).empty());
   CHECK(races(kWrite + "ds_write_b128 v1, v[8:11]\n").empty());
   CHECK(races("v_mov_b32 v3, 0\nloop:\nds_write_b128 v3, v[4:7]\n" + kAgain).empty());
+}
+
+std::string repeated(const std::string& code, int count) {
+  return fmt::format(".rept {}\n{}.endr\n", count, code);
+}
+
+TEST_CASE("a race is found behind any number of open accesses") {
+  const std::string others = repeated("ds_read_b128 v[8:11], v1 offset:8192\n", 1100);
+  const std::string join = "s_cmp_eq_u32 s2, 0\ns_cbranch_scc1 next\ns_nop 0\nnext:\n";
+  CHECK(races(others + kWrite + join + kReadOther) == "warning race-barrier");
+  CHECK(races(others + kWrite + join + kSync + kReadOther).empty());
+}
+
+TEST_CASE("many like accesses do not stand for one that differs") {
+  const std::string allowed = repeated("ds_write_b128 v1, v[4:7] // asm-opt: allow=race-barrier\n", 400);
+  CHECK(races(allowed + kReadOther).empty());
+  CHECK(races(allowed + kWrite + allowed + kReadOther) == "error race-barrier");
+  CHECK(races(repeated(kWrite + "s_waitcnt lgkmcnt(0)\n", 400) + kWrite + "s_barrier\n" + kReadOther) ==
+        "error race-unfinished");
+}
+
+TEST_CASE("code in a race keeps its order even if that race is one of too many to list") {
+  const auto keepsOrder = [](const std::string& between) {
+    const std::string code = "s_cmp_eq_u32 s2, 0\ns_cbranch_scc1 other\n" + repeated(kWrite, 40) +
+                             "s_waitcnt lgkmcnt(0)\ns_branch next\nother:\n" + kWrite + slowLoads() +
+                             "s_waitcnt lgkmcnt(0)\nnext:\n" + between + kReadOther;
+    const std::string assembly = runKernel(code, {"--annotate=none"}).assembly;
+    return assembly.rfind("global_load") > assembly.find("v_add_f32");
+  };
+  CHECK(keepsOrder(""));
+  CHECK_FALSE(keepsOrder(kSync));
+}
+
+TEST_CASE("a read that was unfinished at a split barrier races beyond a second wait for it") {
+  const std::string code =
+      "v_lshlrev_b32 v1, 2, v0\nv_xor_b32 v2, 0x80, v1\nds_load_b32 v3, v2\ns_barrier_signal -1\n"
+      "s_barrier_wait -1\ns_wait_dscnt 0\ns_barrier_wait -1\nds_store_b32 v1, v1\ns_endpgm\n";
+  CHECK(
+      std::ranges::count(runTool(code, {"--mcpu=gfx1250", "--workgroup-size=64", "--check"}).report.findings,
+                         "race-unfinished", &Finding::rule) == 1);
 }
 
 TEST_CASE("an unknown term that is added and taken off again leaves a known address") {
@@ -130,11 +179,7 @@ TEST_CASE("a skipped barrier wait is a finding unless the signal has a guard too
 TEST_CASE("LDS stores that are proved apart keep their order in code that runs once") {
   std::string code = "global_load_dwordx4 v[4:7], v1, s[0:1]\ns_waitcnt vmcnt(0)\n" + kWrite;
   code += "ds_write_b128 v1, v[8:11] offset:4096\n";
-  std::string slow;  // what the schedule gains by
-  for (int load = 0; load < 8; ++load)
-    slow += fmt::format(
-        "global_load_dword v{0}, v1, s[0:1]\ns_waitcnt vmcnt(0)\nv_add_f32 v{0}, v{0}, v{0}\n", 20 + load);
-  const std::string assembly = runKernel(slow + code, {"--annotate=none"}).assembly;
+  const std::string assembly = runKernel(slowLoads() + code, {"--annotate=none"}).assembly;
   CHECK(assembly.rfind("global_load") < assembly.find("v_add_f32"));
   CHECK(assembly.find("v1, v[4:7]") < assembly.find("offset:4096"));
 }

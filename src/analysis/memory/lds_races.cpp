@@ -76,6 +76,7 @@ class RaceFinder {
     std::iota(regions_.begin(), regions_.end(), 0);
     for (uint32_t node = 0; node < nodes_.size(); ++node) addSteps(node);
     firstStep_.push_back(static_cast<uint32_t>(steps_.size()));
+    passed_.resize(steps_.size());
   }
 
   std::vector<LdsRace> run() {
@@ -124,8 +125,7 @@ class RaceFinder {
   };
   /// What is known while accesses that are alike are followed.
   struct Search {
-    /// By step, `crossed` and `signalled`.
-    std::map<std::array<uint32_t, 3>, std::vector<Open>> passed;
+    std::vector<uint32_t> merges;                     // the steps at which `passed_` holds any
     std::map<std::array<uint32_t, 4>, Open> waiting;  // by block, node, `crossed` and `signalled`
     std::map<uint32_t, bool> hasRival;                // by region
     std::vector<LdsRace*> races;
@@ -187,7 +187,7 @@ class RaceFinder {
   }
 
   void followAlike(std::vector<uint32_t>& starts, Queue queue) {
-    search_ = {};
+    for (const uint32_t step : std::exchange(search_, {}).merges) passed_[step].clear();
     std::ranges::stable_sort(starts, {}, [this](uint32_t start) { return steps_[start].item; });
     for (const uint32_t start : starts) {
       const uint32_t access = steps_[start].access;
@@ -202,14 +202,16 @@ class RaceFinder {
 
   /// Joins `open` with what it was at this step before. Returns whether it can meet anything new from here.
   bool merge(Open& open, uint32_t step) {
-    std::vector<Open>& passed = search_.passed[{step, open.crossed, open.signalled}];
-    if (!passed.empty() && passed.back().access == open.access) {
-      open = joined(open, passed.back());
-      return std::exchange(passed.back(), open) != open;
-    }
+    std::vector<Open>& passed = passed_[step];
+    if (passed.empty()) search_.merges.push_back(step);
     int ahead = 0;  // instructions that meet all that this one can
     const Instruction* counted = nullptr;
-    for (const Open& other : passed) {
+    for (Open& other : passed) {
+      if (other.crossed != open.crossed || other.signalled != open.signalled) continue;
+      if (other.access == open.access) {
+        open = joined(open, other);
+        return std::exchange(other, open) != open;
+      }
       const Instruction* item = trace_.accesses[other.access].item;
       if (joined(other, open) == other && std::exchange(counted, item) != item) ++ahead;
     }
@@ -359,6 +361,7 @@ class RaceFinder {
   /// A region is code that no finished access leaves. These are the parents of a union-find forest.
   std::vector<uint32_t> regions_;
   std::map<std::pair<uint32_t, bool>, AccessIndex> accesses_;  // by region, and whether they write
+  std::vector<std::vector<Open>> passed_;  // by step: those of the search that have gone on from it
   Search search_;
   std::array<uint32_t, 32> peers_{};  // by wave: those that run the same barrier instructions
   std::map<std::tuple<const LdsPattern*, const LdsPattern*, int64_t>, Overlap> overlaps_;
