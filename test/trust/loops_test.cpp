@@ -1,5 +1,7 @@
 // Slices of the campaigns for the passes that change registers and trips, and for the validator that compares
 // values.
+#include <fmt/core.h>
+
 #include "parsers/parser.h"
 #include "support/catch.h"
 #include "support/files.h"
@@ -81,6 +83,23 @@ TEST_CASE("Loops that once showed a fault survive every series of loop passes") 
       CHECK(result.status == ExitStatus::Done);
     }
   }
+}
+
+TEST_CASE("The validator follows a value through a nest whose heads have no decision between them") {
+  constexpr int kDepth = 12;
+  const auto nest = [](int sum, int changedLevel) {
+    std::string text = fmt::format(".amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"\nv_mov_b32 v{}, 0\n", sum);
+    for (int level = 0; level < kDepth; ++level)
+      text += fmt::format("s_mov_b32 s{0}, 0\nhead{0}:\nv_add_u32 v{1}, {2}, v{1}\n", 10 + level, sum,
+                          level == changedLevel ? 2 : 1);
+    for (int level = kDepth; level-- > 0;)
+      text +=
+          fmt::format("s_add_u32 s{0}, s{0}, 1\ns_cmp_lt_u32 s{0}, s2\ns_cbranch_scc1 head{0}\n", 10 + level);
+    return parseLoop(text + fmt::format("global_store_dword v0, v{}, s[0:1]\ns_endpgm\n", sum));
+  };
+  CHECK(validate(nest(1, -1), nest(2, -1), {}, {.samePlaces = false}).empty());
+  for (int level = 0; level < kDepth; ++level)
+    CHECK(!validate(nest(1, -1), nest(2, level), {}, {.samePlaces = false}).empty());
 }
 
 TEST_CASE("The lane executor sees values, idle lanes, waits and the descriptor") {
