@@ -73,8 +73,7 @@ void holdMalformedClauses(const Program& program, const Cfg& cfg, std::vector<bo
     if (!program.items[at].is(Trait::Clause)) continue;
     const std::vector<const Instruction*> members = clauseMembers(std::span(program.items).subspan(at));
     const uint32_t first = cfg.blockAt(at);
-    const uint32_t last =
-        members.empty() ? first : cfg.blockAt(static_cast<uint32_t>(members.back() - program.items.data()));
+    const uint32_t last = members.empty() ? first : cfg.blockAt(program.positionOf(*members.back()));
     if (first != last || illegalClauseMember(members) != nullptr)
       std::fill(frozen.begin() + first, frozen.begin() + last + 1, true);
   }

@@ -81,6 +81,21 @@ uint64_t readCompressed(std::string_view bytes, std::vector<BundleEntry>& entrie
   return cursor.offset + used;
 }
 
+bool isCompressedBundle(std::string_view bytes) {
+  // The version's high byte tells it from a label that starts with the same letters.
+  return bytes.starts_with(kCompressedMagic) && bytes.size() > 5 && bytes[5] == '\0';
+}
+
+bool isBundle(std::string_view bytes) { return bytes.starts_with(kMagic) || isCompressedBundle(bytes); }
+
+/// Several may follow one another.
+void readBundles(std::string_view bytes, std::vector<BundleEntry>& entries) {
+  while (!bytes.empty()) {
+    bytes.remove_prefix((isCompressedBundle(bytes) ? readCompressed : readPlain)(bytes, entries));
+    bytes.remove_prefix(std::min(bytes.find_first_not_of('\0'), bytes.size()));
+  }
+}
+
 }  // namespace
 
 std::string BundleEntry::target() const {
@@ -90,23 +105,6 @@ std::string BundleEntry::target() const {
   return dashes == std::string::npos ? id : id.substr(dashes + 2);
 }
 
-bool isCompressedBundle(std::string_view bytes) {
-  // The version's high byte tells it from a label that starts with the same letters.
-  return bytes.starts_with(kCompressedMagic) && bytes.size() > 5 && bytes[5] == '\0';
-}
-
-bool isBundle(std::string_view bytes) { return bytes.starts_with(kMagic) || isCompressedBundle(bytes); }
-
-std::vector<BundleEntry> readBundles(std::string_view bytes) {
-  std::vector<BundleEntry> entries;
-  while (!bytes.empty()) {
-    bytes.remove_prefix(isCompressedBundle(bytes) ? readCompressed(bytes, entries)
-                                                  : readPlain(bytes, entries));
-    bytes.remove_prefix(std::min(bytes.find_first_not_of('\0'), bytes.size()));
-  }
-  return entries;
-}
-
 bool isContainer(std::string_view bytes) {
   return isBundle(bytes) || (isElf(bytes) && !readElf(bytes).forGpu);
 }
@@ -114,13 +112,12 @@ bool isContainer(std::string_view bytes) {
 std::vector<BundleEntry> deviceCodeIn(std::string_view bytes) {
   std::vector<BundleEntry> entries;
   if (isBundle(bytes)) {
-    entries = readBundles(bytes);
+    readBundles(bytes, entries);
   } else {
     for (const ElfSection& section : readElf(bytes).sections)
-      if (section.name == ".hip_fatbin")
-        std::ranges::move(readBundles(section.bytes), std::back_inserter(entries));
+      if (section.name == ".hip_fatbin") readBundles(section.bytes, entries);
   }
-  std::erase_if(entries, [](const BundleEntry& entry) { return entry.isForHost(); });
+  std::erase_if(entries, [](const BundleEntry& entry) { return entry.id.starts_with("host-"); });
   if (entries.empty())
     throw InputError("this file holds no code object; under -fgpu-rdc, only the linked program does");
   return entries;

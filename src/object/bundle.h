@@ -11,16 +11,9 @@ struct BundleEntry {
   std::string id;  // the kind of offloading, the triple and the target id
   std::string bytes;
 
-  [[nodiscard]] bool isForHost() const { return id.starts_with("host-"); }
   /// The target id, if the entry has one.
   [[nodiscard]] std::string target() const;
 };
-
-bool isBundle(std::string_view bytes);
-bool isCompressedBundle(std::string_view bytes);
-
-/// The entries of a bundle, or of several that follow one another. Throws InputError.
-std::vector<BundleEntry> readBundles(std::string_view bytes);
 
 /// Whether the file is a bundle or an ELF file for the host. Throws InputError.
 bool isContainer(std::string_view bytes);

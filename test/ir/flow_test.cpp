@@ -33,7 +33,7 @@ s_endpgm
   CHECK(dominators.immediate(6) == 4);
   CHECK_FALSE(dominators.dominates(5, 6));
   CHECK(loops.loopOf(2) == 2);
-  CHECK(loops.parentOf(2) == 1);
+  CHECK(loops.holds(1, 2));
   CHECK(loops.loopOf(3) == 1);
   CHECK(loops.loopOf(6) == kNone);
 }

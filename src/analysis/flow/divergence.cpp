@@ -4,6 +4,7 @@
 
 #include "analysis/flow/dominators.h"
 #include "analysis/flow/exec_mask.h"
+#include "analysis/flow/lane_stores.h"
 #include "analysis/flow/written_registers.h"
 #include "analysis/memory/addresses/computation.h"
 #include "ir/dataflow.h"
@@ -32,10 +33,10 @@ class DivergenceProblem {
     bool join(const State& other) { return std::exchange(varies, varies | other.varies) != varies; }
   };
 
-  DivergenceProblem(const Program& program, const std::vector<bool>& execIsWhole)
+  explicit DivergenceProblem(const Program& program)
       : program_(program),
         cfg_(cfgOf(program)),
-        execIsWhole_(execIsWhole),
+        execIsWhole_(wholeExecOf(program)),
         computations_(program.target.info().waveSize / 32),
         postDominators_(postDominatorsOf(cfg_)),
         parts_(cfg_.blocks.size()) {
@@ -74,7 +75,7 @@ class DivergenceProblem {
     for (uint32_t at = block.begin; at < block.end; ++at) {
       const Instruction& item = program_.items[at];
       if (execIsWhole_[at]) state.varies[reg::kExecLo] = state.varies[reg::kExecHi] = false;
-      varies = divergent_[index] || readsVarying(item, state.varies) || differsByItself(item);
+      varies = divergent_[index] || readsAnyOf(item, state.varies) || differsByItself(item);
       for (const Operand& operand : item.operands()) {
         const bool keepsLanes = operand.regs.isVector() && !execIsWhole_[at];
         for (Reg unit = operand.regs.first; operand.written && unit < operand.regs.end(); ++unit)
@@ -89,13 +90,6 @@ class DivergenceProblem {
   static void resume(State& atCall, const State& atReturn) { atCall.join(atReturn); }
 
  private:
-  static bool readsVarying(const Instruction& item, const RegisterSet& varies) {
-    for (const Operand& operand : item.operands())
-      for (Reg unit = operand.regs.first; operand.read && unit < operand.regs.end(); ++unit)
-        if (varies[unit]) return true;
-    return false;
-  }
-
   /// Whether equal sources may give different results.
   bool differsByItself(const Instruction& item) {
     using enum Trait;
@@ -147,8 +141,6 @@ class DivergenceProblem {
 
 }  // namespace
 
-std::vector<bool> findDivergentBlocks(const Program& program, const std::vector<bool>& execIsWhole) {
-  return DivergenceProblem(program, execIsWhole).solve();
-}
+std::vector<bool> findDivergentBlocks(const Program& program) { return DivergenceProblem(program).solve(); }
 
 }  // namespace asmopt

@@ -11,6 +11,6 @@ namespace asmopt {
 
 /// By block: whether one wave of a workgroup may run it more often than another. `execIsWhole` is from
 /// `wholeExecOf`.
-std::vector<bool> findDivergentBlocks(const Program& program, const std::vector<bool>& execIsWhole);
+std::vector<bool> findDivergentBlocks(const Program& program);
 
 }  // namespace asmopt

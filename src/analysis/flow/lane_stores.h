@@ -13,5 +13,6 @@ namespace asmopt {
 RegisterSet findLaneStores(std::span<const Instruction> kernel);
 
 bool holdsAnyOf(const RegisterSet& set, RegRange regs);
+bool readsAnyOf(const Instruction& item, const RegisterSet& set);
 
 }  // namespace asmopt

@@ -109,9 +109,9 @@ struct UseProblem {
 
 }  // namespace
 
-std::vector<uint8_t> findLoadUses(const Program& program, const std::vector<bool>& execIsWhole) {
+std::vector<uint8_t> findLoadUses(const Program& program) {
   std::vector<uint8_t> found(program.items.size());
-  const UseProblem problem{program, execIsWhole, found};
+  const UseProblem problem{program, wholeExecOf(program), found};
   solveBackward(cfgOf(program), problem);
   return found;
 }

@@ -17,6 +17,6 @@ enum LoadUse : uint8_t {
 };
 
 /// By position: bits of `LoadUse`. `execIsWhole` is from `wholeExecOf`.
-std::vector<uint8_t> findLoadUses(const Program& program, const std::vector<bool>& execIsWhole);
+std::vector<uint8_t> findLoadUses(const Program& program);
 
 }  // namespace asmopt

@@ -14,15 +14,8 @@ bool mayReadScc(const Instruction& item) {
   return isOpaque(item) || item.reads(kScc) || item.isAny({Trait::Call, Trait::Jump});
 }
 
-/// Unknown code may do anything.
-bool mayStore(const Program& program, const Instruction& item) {
-  return isOpaque(item) || (item.is(Trait::Call) && !program.computedTargets.contains(item.id)) ||
-         (item.is(Trait::Store) && !item.isAny({Trait::Ds, Trait::Scratch})) || item.is(Trait::Gds);
-}
-
-bool mayBeBarrier(const Program& program, const Instruction& item) {
-  return isOpaque(item) || item.is(Trait::Barrier) ||
-         (item.is(Trait::Call) && !program.computedTargets.contains(item.id));
+bool storesGlobally(const Instruction& item) {
+  return (item.is(Trait::Store) && !item.isAny({Trait::Ds, Trait::Scratch})) || item.is(Trait::Gds);
 }
 
 struct SccProblem {
@@ -72,11 +65,10 @@ struct HistoryProblem {
 
     facts[index].nearOpaque |= state.opaqueReach > 0;
     for (const Instruction& item : itemsOf(program, block)) {
+      const bool mayDoAnything = program.leadsOutOfSight(item);
       function.functionHasPinned |= item.pinned || item.inlineAsm;
-
-      state.passedBarrier |= mayBeBarrier(program, item);
-
-      function.sharing.storeFollowsBarrier |= state.passedBarrier && mayStore(program, item);
+      state.passedBarrier |= mayDoAnything || item.is(Trait::Barrier);
+      function.sharing.storeFollowsBarrier |= state.passedBarrier && (mayDoAnything || storesGlobally(item));
       state.opaqueReach = isOpaque(item)
                               ? program.target.info().hazardReach
                               : std::max(state.opaqueReach - hazardSlotsOf(item, program.target), 0);

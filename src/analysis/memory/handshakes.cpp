@@ -34,11 +34,6 @@ struct Past {
   }
 };
 
-bool isOutOfSight(const Program& program, const Instruction& item) {
-  return item.kind == ItemKind::Opaque ||
-         (item.is(Trait::Call) && !program.computedTargets.contains(item.id));
-}
-
 struct FlagProblem {
   using State = Past;
   const Program& program;
@@ -99,7 +94,7 @@ Touches flagTouchesOf(const Instruction& op) {
 
 std::vector<bool> findKernelsOutOfSight(const Program& program) {
   const Cfg& cfg = cfgOf(program);
-  const auto isUnseen = [&program](const Instruction& item) { return isOutOfSight(program, item); };
+  const auto isUnseen = [&program](const Instruction& item) { return program.leadsOutOfSight(item); };
   const bool subroutinesShare = std::ranges::any_of(program.items, [&](const Instruction& item) {
     return item.inSubroutine &&
            (isUnseen(item) || item.isAny({Trait::Barrier, Trait::Vmem}) || !touchesOf(item).empty());

@@ -91,7 +91,6 @@ class Collector {
 
   const Program& program_;
   LdsFacts& facts_;
-
   std::set<uint32_t> reported_;
 };
 

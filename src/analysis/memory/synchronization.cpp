@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analysis/flow/divergence.h"
-#include "analysis/flow/exec_mask.h"
 #include "analysis/flow/load_uses.h"
 #include "analysis/hardware/queues.h"
 #include "analysis/memory/handshakes.h"
@@ -127,9 +126,8 @@ bool isWorkgroupBarrier(const Instruction& item) {
 
 void findSynchronizationFacts(const Program& program, std::span<Facts> facts) {
   const Cfg& cfg = cfgOf(program);
-  const std::vector<bool>& execIsWhole = wholeExecOf(program);
-  const std::vector<uint8_t> uses = findLoadUses(program, execIsWhole);
-  const std::vector<bool> divergent = findDivergentBlocks(program, execIsWhole);
+  const std::vector<uint8_t> uses = findLoadUses(program);
+  const std::vector<bool> divergent = findDivergentBlocks(program);
   const std::vector<bool> outOfSight = findKernelsOutOfSight(program);
 
   std::vector<Events> events(program.items.size());

@@ -13,13 +13,11 @@
 #include "analysis/memory/lds_facts.h"
 #include "ir/intent.h"
 #include "verify/check/gap_certainty.h"
-#include "verify/check/gap_paths.h"
 #include "verify/check/value_checks.h"
 
 namespace asmopt {
 namespace {
 
-constexpr size_t kMostListedPlaces = 16;  // listed for one cause
 constexpr size_t kPathStepsPerItem = 16;
 
 class Checker {
@@ -50,13 +48,6 @@ class Checker {
   }
 
  private:
-  [[nodiscard]] const Block& blockOf(const Instruction& item) const {
-    return cfg_.blocks[cfg_.blockAt(static_cast<uint32_t>(&item - program_.items.data()))];
-  }
-  [[nodiscard]] std::string kernelNameOf(const Instruction& item) const {
-    return std::string(labelOf(program_, cfg_.blocks[blockOf(item).function]));
-  }
-
   /// Where the gap finder can only guess that two LDS accesses overlap, their addresses may tell.
   [[nodiscard]] bool isSettledByAddresses(const Gap& gap) const {
     if (gap.doubt != Doubt::AliasGuess || gap.producer == nullptr) return false;
@@ -64,10 +55,8 @@ class Checker {
     if (!facts.classes.empty() &&
         areApart(facts.classes[gap.producer->id].ever, facts.classes[gap.consumer->id].ever))
       return true;
-    const auto isChecked = [&](const Instruction* item) {
-      return facts.isChecked(static_cast<uint32_t>(item - program_.items.data()));
-    };
-    return gap.remedy == Remedy::None && isChecked(gap.producer) && isChecked(gap.consumer);
+    return gap.remedy == Remedy::None && facts.isChecked(program_.positionOf(*gap.producer)) &&
+           facts.isChecked(program_.positionOf(*gap.consumer));
   }
 
   /// One finding per fix: of the gaps that the same kind of filler closes, the strictest speaks for all.
@@ -132,31 +121,21 @@ class Checker {
   Finding describe(const Gap& gap, bool isAnError) {
     Finding finding{.severity = isAnError ? Severity::Error : Severity::Warning,
                     .rule = std::string(gap.rule->id),
-                    .where = placeOf(program_, *gap.consumer),
                     .message = describeGap(program_, gap) + std::string(describeDoubt(gap.doubt)),
-                    .fix = describeFix(gap),
-                    .kernel = kernelNameOf(*gap.consumer)};
+                    .fix = describeFix(gap)};
     if (!isAnError && isErrorByRule(gap)) finding.message += ", on a path that may never be taken";
     if (gap.consumer->pinned && gap.remedy != Remedy::None)
       finding.fix += ", by hand: this code is turned off, or an address may depend on its size";
-    finding.fingerprint =
-        fmt::format("{}|{}|{}|{}", finding.rule, finding.kernel, codeText(program_, *gap.consumer),
-                    gap.producer != nullptr ? codeText(program_, *gap.producer) : "");
-    if (gap.producer != nullptr) {
-      finding.cause.push_back({placeOf(program_, *gap.producer), "caused by this instruction"});
-      addPath(gap, finding);
-    }
+    setPlaces(finding, program_, *gap.consumer, gap.producer);
+    if (gap.producer != nullptr) addPath(gap, finding);
     return finding;
   }
 
   void addPath(const Gap& gap, Finding& finding) {
-    const std::vector<uint32_t> path = findGapPath(gap, trace_);
+    const std::vector<uint32_t> path = trace_.findPath(gap);
     if (path.empty()) return;
-    const auto position = [this](const Instruction* item) {
-      return static_cast<uint32_t>(item - program_.items.data());
-    };
     uint32_t distance = 0;
-    uint32_t from = position(gap.producer) + 1;
+    uint32_t from = program_.positionOf(*gap.producer) + 1;
     for (size_t step = 0; step + 1 < path.size(); ++step) {
       const uint32_t end = cfg_.blocks[path[step]].end;
       distance += instructionsBetween(std::exchange(from, cfg_.blocks[path[step + 1]].begin), end);
@@ -168,7 +147,7 @@ class Checker {
                                                                        : "when this branch is taken";
       finding.path.push_back({placeOf(program_, last), std::string(verb)});
     }
-    finding.distance = distance + instructionsBetween(from, position(gap.consumer));
+    finding.distance = distance + instructionsBetween(from, program_.positionOf(*gap.consumer));
   }
 
   uint32_t instructionsBetween(uint32_t begin, uint32_t end) {

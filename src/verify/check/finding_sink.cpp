@@ -17,8 +17,16 @@ LocationChain placeOf(const Program& program, const Instruction& item) {
   return written == end ? LocationChain{} : locate(program, written->statement);
 }
 
+void setPlaces(Finding& finding, const Program& program, const Instruction& place, const Instruction* cause) {
+  const Cfg& cfg = cfgOf(program);
+  finding.where = placeOf(program, place);
+  finding.kernel = labelOf(program, cfg.blocks[cfg.blocks[cfg.blockAt(program.positionOf(place))].function]);
+  finding.fingerprint = fmt::format("{}|{}|{}|{}", finding.rule, finding.kernel, codeText(program, place),
+                                    cause != nullptr ? codeText(program, *cause) : "");
+  if (cause != nullptr) finding.cause.push_back({placeOf(program, *cause), "caused by this instruction"});
+}
+
 void FindingSink::add(const Fault& fault) {
-  constexpr size_t kMostPlaces = 16;
   const bool isDisputed = ruleNamed(fault.rule).standing == Standing::Disputed;
   const bool isChosen = policy_.ruleLevels.contains(fault.rule) ? !policy_.sets(fault.rule, RuleLevel::Off)
                                                                 : !isDisputed || policy_.disputedRules;
@@ -31,26 +39,15 @@ void FindingSink::add(const Fault& fault) {
   if (fault.group != kNone) {
     const auto [known, isNew] = findingOfGroup_.try_emplace({fault.rule, fault.group, severity}, out_.size());
     if (!isNew) {
-      if (std::vector<RelatedPlace>& also = out_[known->second].also; also.size() < kMostPlaces)
+      if (std::vector<RelatedPlace>& also = out_[known->second].also; also.size() < kMostListedPlaces)
         also.push_back({placeOf(program_, fault.place), message()});
       return;
     }
   }
-  const Cfg& cfg = cfgOf(program_);
-  const Block& block = cfg.blocks[cfg.blockAt(static_cast<uint32_t>(&fault.place - program_.items.data()))];
-  Finding& finding =
-      out_.emplace_back(Finding{.severity = severity,
-                                .rule = std::string(fault.rule),
-                                .where = placeOf(program_, fault.place),
-                                .message = message(),
-                                .fix = fault.fix,
-                                .kernel = std::string(labelOf(program_, cfg.blocks[block.function]))});
-  finding.fingerprint =
-      fmt::format("{}|{}|{}|{}", finding.rule, finding.kernel, codeText(program_, fault.place),
-                  fault.cause != nullptr ? codeText(program_, *fault.cause) : "");
+  Finding finding{
+      .severity = severity, .rule = std::string(fault.rule), .message = message(), .fix = fault.fix};
   finding.isGap = fault.isGap;
-  if (fault.cause != nullptr)
-    finding.cause.push_back({placeOf(program_, *fault.cause), "caused by this instruction"});
+  setPlaces(out_.emplace_back(std::move(finding)), program_, fault.place, fault.cause);
 }
 
 }  // namespace asmopt

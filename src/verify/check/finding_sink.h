@@ -12,6 +12,8 @@
 
 namespace asmopt {
 
+constexpr size_t kMostListedPlaces = 16;  // for one cause
+
 class FindingSink {
  public:
   struct Fault {
@@ -41,5 +43,8 @@ class FindingSink {
 
 /// An inserted item stands in for the next one from the input.
 LocationChain placeOf(const Program& program, const Instruction& item);
+
+/// Gives a finding that has its rule the place, kernel, cause and fingerprint. `cause` may be null.
+void setPlaces(Finding& finding, const Program& program, const Instruction& place, const Instruction* cause);
 
 }  // namespace asmopt

@@ -1,6 +1,7 @@
 #include "verify/check/gap_trace.h"
 
 #include <algorithm>
+#include <map>
 
 namespace asmopt {
 namespace {
@@ -71,6 +72,39 @@ std::vector<uint32_t> GapTrace::onward(const Gap& gap, uint32_t block) const {
   }
   if (from.returns && from.inSubroutine) blocks.push_back(blockOf(*gap.consumer));
   return blocks;
+}
+
+// A breadth-first search that abandons a path once the producer is no longer in flight on it.
+std::vector<uint32_t> GapTrace::findPath(const Gap& gap) {
+  const uint32_t first = blockOf(*gap.producer);
+  if (isStraight(gap)) return {first};
+  if (isExhausted()) return {};
+
+  struct Step {
+    uint32_t block;
+    uint32_t previous;
+    HardwareState atEnd;
+  };
+  std::vector<Step> steps{{first, kNone, start(gap)}};
+  std::map<uint32_t, int> leastProgress;
+  for (uint32_t at = 0; at < steps.size() && !isExhausted(); ++at) {
+    const int reached = progress(gap, steps[at].atEnd);
+    for (const uint32_t next : onward(gap, steps[at].block)) {
+      int& least = leastProgress.try_emplace(next, kGone).first->second;
+      if (reached >= least) continue;
+      least = reached;
+      HardwareState state = steps[at].atEnd;
+      if (!shows(gap, next, state)) {
+        steps.push_back({next, at, std::move(state)});
+        continue;
+      }
+      std::vector<uint32_t> path{next};
+      for (uint32_t back = at; back != kNone; back = steps[back].previous) path.push_back(steps[back].block);
+      std::ranges::reverse(path);
+      return path;
+    }
+  }
+  return {};
 }
 
 }  // namespace asmopt

@@ -17,7 +17,7 @@ class GapTrace {
   GapTrace(const Program& program, const Cfg& cfg, const RuleSet& rules, size_t stepsPerItem);
 
   [[nodiscard]] uint32_t blockOf(const Instruction& item) const {
-    return cfg_.blockAt(static_cast<uint32_t>(&item - program_.items.data()));
+    return cfg_.blockAt(program_.positionOf(item));
   }
   /// Whether the producer comes before the consumer in one block.
   [[nodiscard]] bool isStraight(const Gap& gap) const {
@@ -33,6 +33,9 @@ class GapTrace {
   static int progress(const Gap& gap, const HardwareState& state);
   /// The blocks that may run next: successors, callees, and after a return the consumer's.
   [[nodiscard]] std::vector<uint32_t> onward(const Gap& gap, uint32_t block) const;
+  /// The blocks from the producer's to the consumer's, on a path with the fewest blocks along which the gap
+  /// really shows. One block if no edge is crossed; empty if the search gives up.
+  std::vector<uint32_t> findPath(const Gap& gap);
 
  private:
   bool shows(const Gap& gap, std::span<const Instruction> items, HardwareState& state);

@@ -66,7 +66,7 @@ void checkLds(FindingSink& sink, const RuleSet& rules) {
          fmt::format("in wave {} {} LDS byte {}, but the {} has only {} bytes", overrun.wave, verbOf(access),
                      overrun.byte, overrun.isChipLimit ? "chip" : "workgroup", overrun.limit),
          overrun.isChipLimit ? "" : "raise the descriptor's size, or give --lds-size if the launch adds LDS",
-         nullptr, false, cfgOf(program).blockAt(overrun.position)});
+         nullptr, false, cfg.blockAt(overrun.position)});
   }
   for (const LdsFacts::FalseNames& names : facts.falseNames)
     sink.add({"lds-name", program.items[names.other],

@@ -51,7 +51,7 @@ struct SignalProblem {
     if (state.signal == nullptr || to <= from + 1) return true;
     const Instruction* skipped = guardedIn(to - 1);
     if (skipped != nullptr && skipped->is(Trait::BarrierWait) &&
-        guardedIn(cfg.blockAt(static_cast<uint32_t>(state.signal - program.items.data()))) != nullptr)
+        guardedIn(cfg.blockAt(program.positionOf(*state.signal))) != nullptr)
       state = {};
     return true;
   }
