@@ -153,7 +153,7 @@ TEST_CASE_METHOD(Kernels, "no file is lost under another") {
 }
 
 TEST_CASE_METHOD(Kernels, "one bad input does not stop the others, and -j changes nothing") {
-  const Ran serial = run("rocm-asm-opt loop.s bad.s gap.s sound.s --output-dir one/deep", 2);
+  const Ran serial = run("rocm-asm-opt loop.s bad.s gap.s sound.s --output-dir one/deep -j1", 2);
   const Ran parallel = run("rocm-asm-opt loop.s bad.s gap.s sound.s --output-dir two -j4", 2);
   CHECK(serial.err == parallel.err);
   CHECK(run("diff -r one/deep two; ls two", 0).out == "gap.s\nloop.s\nsound.s\n");

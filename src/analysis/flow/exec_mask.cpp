@@ -100,11 +100,10 @@ struct MaskProblem {
 };
 
 struct WholeExec {
-  explicit WholeExec(const Program& program) : byPosition(program.items.size()) {
+  explicit WholeExec(const Program& program) : masks(program.items.size()), byPosition(program.items.size()) {
     const Cfg& cfg = cfgOf(program);
     const MaskProblem problem{program, cfg};
     const auto atStart = solveForward(cfg, problem);
-    std::vector<Mask> masks(program.items.size());
     std::vector<bool> widens(cfg.blocks.size());  // by function: it may enable a lane that it started without
     for (uint32_t index = 0; index < cfg.blocks.size(); ++index) {
       const Block& block = cfg.blocks[index];
@@ -122,8 +121,13 @@ struct WholeExec {
                          (masks[at] == Mask::Start && !widens[block.function] && !block.inSubroutine);
   }
 
+  std::vector<Mask> masks;
   std::vector<bool> byPosition;
 };
+
+const WholeExec& execOf(const Program& program) {
+  return program.cached<WholeExec>([&program] { return std::make_shared<WholeExec>(program); });
+}
 
 }  // namespace
 
@@ -137,8 +141,10 @@ bool onlyNarrowsExec(const Instruction& item) {
   return (logic == MaskLogic::And && (isExec(1) || isExec(2))) || (logic == MaskLogic::AndNot && isExec(1));
 }
 
-const std::vector<bool>& wholeExecOf(const Program& program) {
-  return program.cached<WholeExec>([&program] { return std::make_shared<WholeExec>(program); }).byPosition;
+const std::vector<bool>& wholeExecOf(const Program& program) { return execOf(program).byPosition; }
+
+bool execIsAllOnes(const Program& program, uint32_t position) {
+  return execOf(program).masks[position] == Mask::AllOnes;
 }
 
 }  // namespace asmopt

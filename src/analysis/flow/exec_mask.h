@@ -16,4 +16,7 @@ bool onlyNarrowsExec(const Instruction& item);
 /// By position: whether `exec` before the item has every lane that its function ever enables.
 const std::vector<bool>& wholeExecOf(const Program& program);
 
+/// Where it is whole, it is either this or the mask that the kernel started with.
+bool execIsAllOnes(const Program& program, uint32_t position);
+
 }  // namespace asmopt

@@ -65,9 +65,10 @@ size_t EffectList::find(const Instruction& item, Term call) const {
   size_t found = entries_.size();
   for (size_t index = first_; index < entries_.size(); ++index) {
     const Instruction& original = *stretch_.effects[index].item;
+    // Of two loads from one address, its own registers tell which it is, unless something parts them.
+    if (found < index && !entries_[index].isDone && original.isAny({Trait::Barrier, Trait::Store})) break;
     if (entries_[index].isDone || (partner != nullptr ? &original != partner : entries_[index].call != call))
       continue;
-    // Of two loads from one address, its own registers tell which it is.
     if (partner != nullptr || sameOperation(original, item)) return index;
     found = std::min(found, index);
   }

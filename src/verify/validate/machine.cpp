@@ -20,7 +20,16 @@ namespace {
 
 using Kind = SpelledOperand::Kind;
 
-enum Operation : uint8_t { kPart = 1, kByLanes, kConstant, kDecorated, kTest, kWithAbsentLanes };
+enum Operation : uint8_t {
+  kPart = 1,
+  kByLanes,
+  kConstant,
+  kDecorated,
+  kTest,
+  kWithAbsentLanes,
+  kAllLanes,
+  kStartLanes
+};
 
 constexpr Encodings kPlain{Encoding::Sop,   Encoding::E32,   Encoding::E64,    Encoding::Vop3p,
                            Encoding::VopdX, Encoding::VopdY, Encoding::Vopd3X, Encoding::Vopd3Y};
@@ -113,9 +122,9 @@ Term Machine::read(Reg unit, const Instruction& item) {
   }
   if (!kExec.contains({unit, 1}) || !execIsWhole(item)) return state_[2 * cell];
   // A whole mask has one name, however often it was put back.
-  std::optional<Term>& whole = wholeExec_.at(unit - reg::kExecLo);
-  whole = whole.value_or(state_[2 * cell]);
-  return *whole;
+  const Program& program = outline_.program;
+  return terms_.apply(
+      mixHash(execIsAllOnes(program, program.positionOf(item)) ? kAllLanes : kStartLanes, unit));
 }
 
 Term Machine::conditionOf(const Instruction& branch) {

@@ -99,7 +99,6 @@ class Machine {
   Terms& terms_;
   const std::vector<bool>& execIsWhole_;
   RegisterSet laneStores_;
-  std::array<std::optional<Term>, 2> wholeExec_;
   std::span<Term> state_;
   std::vector<Write> writes_;
   bool addsConstants_;
