@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_set>
 
 #include "analysis/flow/loops.h"
 #include "analysis/hardware/gap_spans.h"
@@ -21,6 +22,10 @@ bool isInScope(const Gap& gap, Scope scope, Target target) {
                                     : scope == Scope::Hazards;
 }
 
+uint64_t likenessOf(const Instruction& item) {
+  return mixHash(item.signature, item.operands().empty() ? 0 : item.operands().front().regs.first);
+}
+
 class InsertionPlanner {
  public:
   InsertionPlanner(const KernelState& kernel, Scope scope, const HardwareSolution& hardware)
@@ -35,12 +40,16 @@ class InsertionPlanner {
     // Without source counters, waits and nops open no other gaps, so it need look nowhere else.
     if (program_.target.has(Feature::SourceCounters)) return;
     std::vector<uint32_t> consumers;
+    std::unordered_set<uint64_t> producers;
     for (const Gap& gap : hardware.gaps) {
       if (!isInScope(gap, scope, program_.target)) continue;
       consumers.push_back(program_.positionOf(*gap.consumer));
-      for (const Instruction* end : {gap.consumer, gap.producer})
-        if (end != nullptr) involved_.at(end->id) = true;
+      involved_.at(gap.consumer->id) = true;
+      if (gap.producer != nullptr) producers.insert(likenessOf(*gap.producer));
     }
+    // Where paths meet, one producer can stand for others that are like it.
+    for (const Instruction& item : program_.items)
+      if (producers.contains(likenessOf(item))) involved_[item.id] = true;
     rules_.watchOnly(involved_);
     walk_.only = blocksLeadingTo(cfg_, consumers);
   }
