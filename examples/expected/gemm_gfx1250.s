@@ -443,159 +443,166 @@ gemm_gfx1250:
   s_wait_dscnt 0x0  // [asm-opt] finishes ds_store_b128 at line 139 [memory-waits]
   s_barrier_signal -1                                           // the tile is in LDS
   s_barrier_wait -1
-  ds_load_b128 v[vB+16:vB+19], v[vReadB] offset:LDS_B+32*LDS_PITCH  // [asm-opt] moved from line 168: starts earlier to hide its latency
   ds_load_b128 v[vB:vB+3], v[vReadB] offset:LDS_B
-  ds_load_b128 v[vA+4:vA+7], v[vReadA] offset:32  // [asm-opt] moved from line 173: starts earlier to hide its latency
-  ds_load_b128 v[vA:vA+3], v[vReadA]  // [asm-opt] moved from line 172: starts earlier to hide its latency
   ds_load_b128 v[vB+4:vB+7], v[vReadB] offset:LDS_B+32
-  s_cmp_gt_u32 s[sTrips], 2  // [asm-opt] moved from line 248: fills a stall or frees later work
-  s_cselect_b32 s[sStep], TILE_ROW_BYTES, 0                     // past the end, load the last tile again  // [asm-opt] moved from line 249: fills a stall or frees later work
+  ds_load_b128 v[vA:vA+3], v[vReadA]  // [asm-opt] moved from line 172: starts earlier to hide its latency
+  ds_load_b128 v[vA+4:vA+7], v[vReadA] offset:32  // [asm-opt] moved from line 173: starts earlier to hide its latency
   ds_load_b128 v[vB+8:vB+11], v[vReadB] offset:LDS_B+16*LDS_PITCH
   ds_load_b128 v[vB+12:vB+15], v[vReadB] offset:LDS_B+16*LDS_PITCH+32
+  ds_load_b128 v[vB+16:vB+19], v[vReadB] offset:LDS_B+32*LDS_PITCH
   ds_load_b128 v[vB+20:vB+23], v[vReadB] offset:LDS_B+32*LDS_PITCH+32
-  ds_load_b128 v[vB+28:vB+31], v[vReadB] offset:LDS_B+48*LDS_PITCH+32  // [asm-opt] moved from line 171: spreads memory traffic
   ds_load_b128 v[vB+24:vB+27], v[vReadB] offset:LDS_B+48*LDS_PITCH
-  ds_load_b128 v[vA+20:vA+23], v[vReadA] offset:32*LDS_PITCH+32  // [asm-opt] moved from line 177: starts earlier to hide its latency
+  ds_load_b128 v[vB+28:vB+31], v[vReadB] offset:LDS_B+48*LDS_PITCH+32
   ds_load_b128 v[vA+8:vA+11], v[vReadA] offset:16*LDS_PITCH
   ds_load_b128 v[vA+12:vA+15], v[vReadA] offset:16*LDS_PITCH+32
-  ds_load_b128 v[vA+44:vA+47], v[vReadA] offset:16*LDS_PITCH+96  // [asm-opt] moved from line 191: starts earlier to hide its latency
-  ds_load_b128 v[vB+48:vB+51], v[vReadB] offset:LDS_B+32*LDS_PITCH+64  // [asm-opt] moved from line 184: starts earlier to hide its latency
-  ds_load_b128 v[vA+28:vA+31], v[vReadA] offset:48*LDS_PITCH+32  // [asm-opt] moved from line 179: spreads memory traffic
-  ds_load_b128 v[vA+32:vA+35], v[vReadA] offset:64  // [asm-opt] moved from line 188: starts earlier to hide its latency
   ds_load_b128 v[vA+16:vA+19], v[vReadA] offset:32*LDS_PITCH
-  ds_load_b128 v[vB+36:vB+39], v[vReadB] offset:LDS_B+96  // [asm-opt] moved from line 181: spreads memory traffic
-  ds_load_b128 v[vB+32:vB+35], v[vReadB] offset:LDS_B+64  // [asm-opt] moved from line 180: spreads memory traffic
+  ds_load_b128 v[vA+20:vA+23], v[vReadA] offset:32*LDS_PITCH+32
   ds_load_b128 v[vA+24:vA+27], v[vReadA] offset:48*LDS_PITCH
-  ds_load_b128 v[vA+56:vA+59], v[vReadA] offset:48*LDS_PITCH+64  // [asm-opt] moved from line 194: starts earlier to hide its latency
-  ds_load_b128 v[vA+40:vA+43], v[vReadA] offset:16*LDS_PITCH+64  // [asm-opt] moved from line 190: starts earlier to hide its latency
-  ds_load_b128 v[vB+60:vB+63], v[vReadB] offset:LDS_B+48*LDS_PITCH+96  // [asm-opt] moved from line 187: spreads memory traffic
+  ds_load_b128 v[vA+28:vA+31], v[vReadA] offset:48*LDS_PITCH+32
+  ds_load_b128 v[vB+32:vB+35], v[vReadB] offset:LDS_B+64
+  ds_load_b128 v[vB+36:vB+39], v[vReadB] offset:LDS_B+96
+  ds_load_b128 v[vB+40:vB+43], v[vReadB] offset:LDS_B+16*LDS_PITCH+64
   ds_load_b128 v[vB+44:vB+47], v[vReadB] offset:LDS_B+16*LDS_PITCH+96
-  s_wait_dscnt 0x14  // [asm-opt] ds_load_b128 at line 165 writes v[156:159] [CT-DS]
+  ds_load_b128 v[vB+48:vB+51], v[vReadB] offset:LDS_B+32*LDS_PITCH+64
+  ds_load_b128 v[vB+52:vB+55], v[vReadB] offset:LDS_B+32*LDS_PITCH+96
+  ds_load_b128 v[vB+56:vB+59], v[vReadB] offset:LDS_B+48*LDS_PITCH+64
+  ds_load_b128 v[vB+60:vB+63], v[vReadB] offset:LDS_B+48*LDS_PITCH+96
+  ds_load_b128 v[vA+32:vA+35], v[vReadA] offset:64
+  ds_load_b128 v[vA+36:vA+39], v[vReadA] offset:96
+  ds_load_b128 v[vA+40:vA+43], v[vReadA] offset:16*LDS_PITCH+64
+  ds_load_b128 v[vA+44:vA+47], v[vReadA] offset:16*LDS_PITCH+96
+  s_cmp_gt_u32 s[sTrips], 2  // [asm-opt] moved from line 248: fills a stall or frees later work
+  s_cselect_b32 s[sStep], TILE_ROW_BYTES, 0                     // past the end, load the last tile again  // [asm-opt] moved from line 249: fills a stall or frees later work
+  s_wait_xcnt 0x8  // [asm-opt] global_load_b128 at line 151 reads s[4:5] [XC-WAR]
+  s_add_nc_u64 s[sA:sA+1], s[sA:sA+1], s[sStep:sStep+1]  // [asm-opt] moved from line 250: fills a stall or frees later work
+  s_wait_dscnt 0x18  // [asm-opt] ds_load_b128 at line 173 writes v[92:95] [CT-DS]
   s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
   v_wmma_f32_16x16x32_f16 v[vSum:vSum+7], v[vB:vB+7], v[vA:vA+7], v[vSum:vSum+7] matrix_b_reuse  // [asm-opt] moved from line 197: keeps the matrix pipe busy
   s_set_vgpr_msb 0x5000  // [asm-opt] banks for the instructions that follow
   ds_load_b128 v[vA+48:vA+51], v[vReadA] offset:32*LDS_PITCH+64
-  ds_load_b128 v[vA+60:vA+63], v[vReadA] offset:48*LDS_PITCH+96
-  ds_load_b128 v[vB+40:vB+43], v[vReadB] offset:LDS_B+16*LDS_PITCH+64  // [asm-opt] moved from line 182: spreads memory traffic between matrix instructions
-  s_wait_dscnt 0x15  // [asm-opt] ds_load_b128 at line 167 writes v[164:167] [CT-DS]
+  ds_load_b128 v[vA+52:vA+55], v[vReadA] offset:32*LDS_PITCH+96
+  s_wait_dscnt 0x18  // [asm-opt] ds_load_b128 at line 167 writes v[164:167] [CT-DS]
   s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
-  v_wmma_f32_16x16x32_f16 v[vSum+8:vSum+15], v[vB+8:vB+15], v[vA:vA+7], v[vSum+8:vSum+15] matrix_b_reuse  // [asm-opt] the next matrix instruction reuses an operand [RU-SAFE]
+  v_wmma_f32_16x16x32_f16 v[vSum+8:vSum+15], v[vB+8:vB+15], v[vA:vA+7], v[vSum+8:vSum+15] matrix_b_reuse  // [asm-opt] moved from line 198: lets other work start first, then covers its latency
   s_set_vgpr_msb 0x5000  // [asm-opt] banks for the instructions that follow
-  ds_load_b128 v[vA+36:vA+39], v[vReadA] offset:96  // [asm-opt] moved from line 189: spreads memory traffic between matrix instructions
-  s_wait_dscnt 0x15  // [asm-opt] ds_load_b128 at line 169 writes v[172:175] [CT-DS]
+  ds_load_b128 v[vA+56:vA+59], v[vReadA] offset:48*LDS_PITCH+64
+  ds_load_b128 v[vA+60:vA+63], v[vReadA] offset:48*LDS_PITCH+96
+  s_wait_dscnt 0x18  // [asm-opt] ds_load_b128 at line 169 writes v[172:175] [CT-DS]
   s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
   v_wmma_f32_16x16x32_f16 v[vSum+16:vSum+23], v[vB+16:vB+23], v[vA:vA+7], v[vSum+16:vSum+23] matrix_b_reuse  // [asm-opt] the next matrix instruction reuses an operand [RU-SAFE]
-  s_wait_dscnt 0x13  // [asm-opt] ds_load_b128 at line 170 writes v[176:179] [CT-DS]
-  v_wmma_f32_16x16x32_f16 v[vSum+24:vSum+31], v[vB+24:vB+31], v[vA:vA+7], v[vSum+24:vSum+31]
-  s_set_vgpr_msb 0x5000  // [asm-opt] banks for the instructions that follow
-  ds_load_b128 v[vB+56:vB+59], v[vReadB] offset:LDS_B+48*LDS_PITCH+64  // [asm-opt] moved from line 186: spreads memory traffic between matrix instructions
-  s_sub_co_u32 s[sTrips], s[sTrips], 1  // [asm-opt] moved from line 268: runs in the shadow of a matrix instruction
   s_wait_xcnt 0x0  // [asm-opt] global_load_b128 at line 159 reads s[6:7] [XC-WAR]
-  s_add_nc_u64 s[sB:sB+1], s[sB:sB+1], s[sStep:sStep+1]  // [asm-opt] moved from line 251: fills a stall or frees later work
-  s_wait_dscnt 0x11  // [asm-opt] ds_load_b128 at line 175 writes v[100:103] [CT-DS]
-  s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
-  v_wmma_f32_16x16x32_f16 v[vSum+40:vSum+47], v[vB+8:vB+15], v[vA+8:vA+15], v[vSum+40:vSum+47] matrix_b_reuse  // [asm-opt] moved from line 202: lets other work start first, then covers its latency
-  s_set_vgpr_msb 0x5000  // [asm-opt] banks for the instructions that follow
-  ds_load_b128 v[vB+52:vB+55], v[vReadB] offset:LDS_B+32*LDS_PITCH+96  // [asm-opt] moved from line 185: spreads memory traffic between matrix instructions
-  ds_load_b128 v[vA+52:vA+55], v[vReadA] offset:32*LDS_PITCH+96  // [asm-opt] moved from line 193: spreads memory traffic between matrix instructions
-  s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
+  s_add_nc_u64 s[sB:sB+1], s[sB:sB+1], s[sStep:sStep+1]  // [asm-opt] moved from line 251: runs in the shadow of a matrix instruction
+  s_wait_dscnt 0x16  // [asm-opt] ds_load_b128 at line 171 writes v[180:183] [CT-DS]
+  v_wmma_f32_16x16x32_f16 v[vSum+24:vSum+31], v[vB+24:vB+31], v[vA:vA+7], v[vSum+24:vSum+31]
+  s_wait_dscnt 0x14  // [asm-opt] ds_load_b128 at line 175 writes v[100:103] [CT-DS]
   v_wmma_f32_16x16x32_f16 v[vSum+32:vSum+39], v[vB:vB+7], v[vA+8:vA+15], v[vSum+32:vSum+39] matrix_b_reuse  // [asm-opt] the next matrix instruction reuses an operand [RU-SAFE]
+  v_wmma_f32_16x16x32_f16 v[vSum+40:vSum+47], v[vB+8:vB+15], v[vA+8:vA+15], v[vSum+40:vSum+47] matrix_b_reuse  // [asm-opt] the next matrix instruction reuses an operand [RU-SAFE]
+  v_wmma_f32_16x16x32_f16 v[vSum+48:vSum+55], v[vB+16:vB+23], v[vA+8:vA+15], v[vSum+48:vSum+55] matrix_b_reuse  // [asm-opt] the next matrix instruction reuses an operand [RU-SAFE]
   v_wmma_f32_16x16x32_f16 v[vSum+56:vSum+63], v[vB+24:vB+31], v[vA+8:vA+15], v[vSum+56:vSum+63]
-  s_add_nc_u64 s[sA:sA+1], s[sA:sA+1], s[sStep:sStep+1]  // [asm-opt] moved from line 250: runs in the shadow of a matrix instruction
-  s_wait_dscnt 0xe  // [asm-opt] ds_load_b128 at line 176 writes v[104:107] [CT-DS]
+  s_wait_dscnt 0x10  // [asm-opt] finishes ds_load_b128 at line 179, which later code counts on
+  v_wmma_f32_16x16x32_f16 v[vSum+64:vSum+71], v[vB:vB+7], v[vA+16:vA+23], v[vSum+64:vSum+71] matrix_b_reuse  // [asm-opt] the next matrix instruction reuses an operand [RU-SAFE]
+  v_wmma_f32_16x16x32_f16 v[vSum+72:vSum+79], v[vB+8:vB+15], v[vA+16:vA+23], v[vSum+72:vSum+79] matrix_b_reuse  // [asm-opt] the next matrix instruction reuses an operand [RU-SAFE]
   v_wmma_f32_16x16x32_f16 v[vSum+80:vSum+87], v[vB+16:vB+23], v[vA+16:vA+23], v[vSum+80:vSum+87] matrix_b_reuse  // [asm-opt] the next matrix instruction reuses an operand [RU-SAFE]
-  v_wmma_f32_16x16x32_f16 v[vSum+88:vSum+95], v[vB+24:vB+31], v[vA+16:vA+23], v[vSum+88:vSum+95] matrix_b_reuse  // [asm-opt] the next matrix instruction reuses an operand [RU-SAFE]
-  v_wmma_f32_16x16x32_f16 v[vSum+64:vSum+71], v[vB:vB+7], v[vA+16:vA+23], v[vSum+64:vSum+71] matrix_a_reuse  // [asm-opt] moved from line 205: lets other work start first, then covers its latency
-  s_wait_dscnt 0xb  // [asm-opt] ds_load_b128 at line 178 writes v[112:115] [CT-DS]
+  v_wmma_f32_16x16x32_f16 v[vSum+88:vSum+95], v[vB+24:vB+31], v[vA+16:vA+23], v[vSum+88:vSum+95]
   v_wmma_f32_16x16x32_f16 v[vSum+96:vSum+103], v[vB:vB+7], v[vA+24:vA+31], v[vSum+96:vSum+103] matrix_b_reuse  // [asm-opt] the next matrix instruction reuses an operand [RU-SAFE]
-  v_wmma_f32_16x16x32_f16 v[vSum+120:vSum+127], v[vB+24:vB+31], v[vA+24:vA+31], v[vSum+120:vSum+127]
-  v_wmma_f32_16x16x32_f16 v[vSum+48:vSum+55], v[vB+16:vB+23], v[vA+8:vA+15], v[vSum+48:vSum+55]  // [asm-opt] moved from line 203: lets other work start first, then covers its latency
-  v_wmma_f32_16x16x32_f16 v[vSum+72:vSum+79], v[vB+8:vB+15], v[vA+16:vA+23], v[vSum+72:vSum+79] matrix_a_reuse  // [asm-opt] moved from line 206: lets other work start first, then covers its latency
-  s_wait_loadcnt_dscnt 0xd00  // [asm-opt] finishes ds_load_b128 at line 193, which later code counts on
+  v_wmma_f32_16x16x32_f16 v[vSum+104:vSum+111], v[vB+8:vB+15], v[vA+24:vA+31], v[vSum+104:vSum+111] matrix_b_reuse  // [asm-opt] the next matrix instruction reuses an operand [RU-SAFE]
+  s_wait_dscnt 0x0  // [asm-opt] finishes ds_load_b128 at line 195, which later code counts on
   s_barrier_signal -1                                           // every wave has read it
   s_barrier_wait -1
-  v_wmma_f32_16x16x32_f16 v[vSum+104:vSum+111], v[vB+8:vB+15], v[vA+24:vA+31], v[vSum+104:vSum+111]  // [asm-opt] moved from line 210: lets other work start first, then covers its latency
+  s_wait_loadcnt 0xf  // [asm-opt] global_load_b128 at line 144 writes v[24:27] [CT-LOAD]
   ds_store_b128 v[vWrite], v[vNextA:vNextA+3]
-  ds_store_b128 v[vWrite], v[vNextA+4:vNextA+7] offset:16*LDS_PITCH
   s_set_vgpr_msb 0x5000  // [asm-opt] banks for the instructions that follow
   global_load_b128 v[vNextA:vNextA+3], v[vLoad], s[sA:sA+1]  // [asm-opt] moved from line 252: starts earlier to hide its latency
+  s_wait_loadcnt 0xf  // [asm-opt] global_load_b128 at line 145 writes v[28:31] [CT-LOAD]
+  ds_store_b128 v[vWrite], v[vNextA+4:vNextA+7] offset:16*LDS_PITCH
   global_load_b128 v[vNextA+4:vNextA+7], v[vLoad+1], s[sA:sA+1]  // [asm-opt] moved from line 253: starts earlier to hide its latency
-  s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
-  v_wmma_f32_16x16x32_f16 v[vSum+48:vSum+55], v[vB+48:vB+55], v[vA+40:vA+47], v[vSum+48:vSum+55]  // [asm-opt] moved from line 219: lets other work start first, then covers its latency
+  s_wait_loadcnt 0xf  // [asm-opt] global_load_b128 at line 146 writes v[32:35] [CT-LOAD]
   ds_store_b128 v[vWrite], v[vNextA+8:vNextA+11] offset:32*LDS_PITCH
-  s_wait_loadcnt 0xe  // [asm-opt] global_load_b128 at line 147 writes v[36:39] [CT-LOAD]
+  global_load_b128 v[vNextA+8:vNextA+11], v[vLoad+2], s[sA:sA+1]  // [asm-opt] moved from line 254: starts earlier to hide its latency
+  s_wait_loadcnt 0xf  // [asm-opt] global_load_b128 at line 147 writes v[36:39] [CT-LOAD]
   ds_store_b128 v[vWrite], v[vNextA+12:vNextA+15] offset:48*LDS_PITCH
-  s_wait_loadcnt 0xd  // [asm-opt] global_load_b128 at line 148 writes v[40:43] [CT-LOAD]
+  global_load_b128 v[vNextA+12:vNextA+15], v[vLoad+3], s[sA:sA+1]  // [asm-opt] moved from line 255: starts earlier to hide its latency
+  s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
+  v_wmma_f32_16x16x32_f16 v[vSum+112:vSum+119], v[vB+16:vB+23], v[vA+24:vA+31], v[vSum+112:vSum+119] matrix_b_reuse  // [asm-opt] moved from line 211: lets other work start first, then covers its latency
+  s_wait_loadcnt 0xf  // [asm-opt] global_load_b128 at line 148 writes v[40:43] [CT-LOAD]
   ds_store_b128 v[vWrite], v[vNextA+16:vNextA+19] offset:64*LDS_PITCH
-  v_wmma_f32_16x16x32_f16 v[vSum+88:vSum+95], v[vB+56:vB+63], v[vA+48:vA+55], v[vSum+88:vSum+95]  // [asm-opt] moved from line 224: lets other work start first, then covers its latency
-  s_wait_loadcnt 0xc  // [asm-opt] global_load_b128 at line 149 writes v[44:47] [CT-LOAD]
+  s_set_vgpr_msb 0x5000  // [asm-opt] banks for the instructions that follow
+  global_load_b128 v[vNextA+16:vNextA+19], v[vLoad+4], s[sA:sA+1]  // [asm-opt] moved from line 256: starts earlier to hide its latency
+  s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
+  v_wmma_f32_16x16x32_f16 v[vSum+120:vSum+127], v[vB+24:vB+31], v[vA+24:vA+31], v[vSum+120:vSum+127]  // [asm-opt] moved from line 212: lets other work start first, then covers its latency
+  s_wait_loadcnt 0xf  // [asm-opt] global_load_b128 at line 149 writes v[44:47] [CT-LOAD]
   ds_store_b128 v[vWrite], v[vNextA+20:vNextA+23] offset:80*LDS_PITCH
   s_set_vgpr_msb 0x5000  // [asm-opt] banks for the instructions that follow
-  global_load_b128 v[vNextA+8:vNextA+11], v[vLoad+2], s[sA:sA+1]
-  s_cmp_lg_u32 s[sTrips], 0  // [asm-opt] moved from line 269: fills a stall or frees later work
+  global_load_b128 v[vNextA+20:vNextA+23], v[vLoad+5], s[sA:sA+1]  // [asm-opt] moved from line 257: starts earlier to hide its latency
   s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
-  v_wmma_f32_16x16x32_f16 v[vSum+8:vSum+15], v[vB+40:vB+47], v[vA+32:vA+39], v[vSum+8:vSum+15]  // [asm-opt] moved from line 214: lets other work start first, then covers its latency
+  v_wmma_f32_16x16x32_f16 v[vSum:vSum+7], v[vB+32:vB+39], v[vA+32:vA+39], v[vSum:vSum+7] matrix_b_reuse  // [asm-opt] moved from line 213: lets other work start first, then covers its latency
+  s_wait_loadcnt 0xf  // [asm-opt] global_load_b128 at line 150 writes v[48:51] [CT-LOAD]
+  ds_store_b128 v[vWrite], v[vNextA+24:vNextA+27] offset:96*LDS_PITCH
   s_set_vgpr_msb 0x5000  // [asm-opt] banks for the instructions that follow
-  global_load_b128 v[vNextA+12:vNextA+15], v[vLoad+3], s[sA:sA+1]
-  global_load_b128 v[vNextA+16:vNextA+19], v[vLoad+4], s[sA:sA+1]
-  s_wait_loadcnt 0xe  // [asm-opt] global_load_b128 at line 150 writes v[48:51] [CT-LOAD]
-  ds_store_b128 v[vWrite], v[vNextA+24:vNextA+27] offset:96*LDS_PITCH  // [asm-opt] moved from line 238: spreads memory traffic
+  global_load_b128 v[vNextA+24:vNextA+27], v[vLoad+6], s[sA:sA+1]  // [asm-opt] moved from line 258: starts earlier to hide its latency
   s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
-  v_wmma_f32_16x16x32_f16 v[vSum+120:vSum+127], v[vB+56:vB+63], v[vA+56:vA+63], v[vSum+120:vSum+127]  // [asm-opt] moved from line 228: lets other work start first, then covers its latency
-  v_wmma_f32_16x16x32_f16 v[vSum+80:vSum+87], v[vB+48:vB+55], v[vA+48:vA+55], v[vSum+80:vSum+87]  // [asm-opt] moved from line 223: lets other work start first, then covers its latency
-  v_wmma_f32_16x16x32_f16 v[vSum+112:vSum+119], v[vB+16:vB+23], v[vA+24:vA+31], v[vSum+112:vSum+119]  // [asm-opt] moved from line 211: lets other work start first, then covers its latency
+  v_wmma_f32_16x16x32_f16 v[vSum+8:vSum+15], v[vB+40:vB+47], v[vA+32:vA+39], v[vSum+8:vSum+15] matrix_b_reuse  // [asm-opt] moved from line 214: lets other work start first, then covers its latency
+  s_wait_loadcnt 0xf  // [asm-opt] global_load_b128 at line 151 writes v[52:55] [CT-LOAD]
+  ds_store_b128 v[vWrite], v[vNextA+28:vNextA+31] offset:112*LDS_PITCH
   s_set_vgpr_msb 0x5000  // [asm-opt] banks for the instructions that follow
-  global_load_b128 v[vNextA+20:vNextA+23], v[vLoad+5], s[sA:sA+1]
+  global_load_b128 v[vNextA+28:vNextA+31], v[vLoad+7], s[sA:sA+1]  // [asm-opt] moved from line 259: starts earlier to hide its latency
   s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
-  v_wmma_f32_16x16x32_f16 v[vSum:vSum+7], v[vB+32:vB+39], v[vA+32:vA+39], v[vSum:vSum+7]  // [asm-opt] moved from line 213: lets other work start first, then covers its latency
-  s_set_vgpr_msb 0x5000  // [asm-opt] banks for the instructions that follow
-  global_load_b128 v[vNextA+24:vNextA+27], v[vLoad+6], s[sA:sA+1]
-  s_wait_loadcnt 0xe  // [asm-opt] finishes operations from before this block, as the input does
-  ds_store_b128 v[vWrite], v[vNextA+28:vNextA+31] offset:112*LDS_PITCH  // [asm-opt] moved from line 239: spreads memory traffic between matrix instructions
-  global_load_b128 v[vNextA+28:vNextA+31], v[vLoad+7], s[sA:sA+1]
-  s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
-  v_wmma_f32_16x16x32_f16 v[vSum+40:vSum+47], v[vB+40:vB+47], v[vA+40:vA+47], v[vSum+40:vSum+47]  // [asm-opt] moved from line 218: lets other work start first, then covers its latency
   v_wmma_f32_16x16x32_f16 v[vSum+16:vSum+23], v[vB+48:vB+55], v[vA+32:vA+39], v[vSum+16:vSum+23] matrix_b_reuse  // [asm-opt] moved from line 215: lets other work start first, then covers its latency
-  ds_store_b128 v[vWrite], v[vNextB:vNextB+3] offset:LDS_B  // [asm-opt] moved from line 240: spreads memory traffic between matrix instructions
+  s_wait_loadcnt 0xf  // [asm-opt] global_load_b128 at line 152 writes v[56:59] [CT-LOAD]
+  ds_store_b128 v[vWrite], v[vNextB:vNextB+3] offset:LDS_B
+  s_set_vgpr_msb 0x5000  // [asm-opt] banks for the instructions that follow
+  global_load_b128 v[vNextB:vNextB+3], v[vLoad], s[sB:sB+1]  // [asm-opt] moved from line 260: starts earlier to hide its latency
+  s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
   v_wmma_f32_16x16x32_f16 v[vSum+24:vSum+31], v[vB+56:vB+63], v[vA+32:vA+39], v[vSum+24:vSum+31]  // [asm-opt] moved from line 216: lets other work start first, then covers its latency
-  s_wait_loadcnt 0xd  // [asm-opt] finishes operations from before this block, as the input does
-  ds_store_b128 v[vWrite], v[vNextB+4:vNextB+7] offset:LDS_B+16*LDS_PITCH  // [asm-opt] moved from line 241: spreads memory traffic between matrix instructions
+  s_wait_loadcnt 0xf  // [asm-opt] global_load_b128 at line 153 writes v[60:63] [CT-LOAD]
+  ds_store_b128 v[vWrite], v[vNextB+4:vNextB+7] offset:LDS_B+16*LDS_PITCH
   s_set_vgpr_msb 0x5000  // [asm-opt] banks for the instructions that follow
-  global_load_b128 v[vNextB:vNextB+3], v[vLoad], s[sB:sB+1]
-  global_load_b128 v[vNextB+4:vNextB+7], v[vLoad+1], s[sB:sB+1]
-  ds_store_b128 v[vWrite], v[vNextB+8:vNextB+11] offset:LDS_B+32*LDS_PITCH  // [asm-opt] moved from line 242: spreads memory traffic
+  global_load_b128 v[vNextB+4:vNextB+7], v[vLoad+1], s[sB:sB+1]  // [asm-opt] moved from line 261: starts earlier to hide its latency
   s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
-  v_wmma_f32_16x16x32_f16 v[vSum+112:vSum+119], v[vB+48:vB+55], v[vA+56:vA+63], v[vSum+112:vSum+119]  // [asm-opt] moved from line 227: lets other work start first, then covers its latency
-  s_wait_loadcnt 0xe  // [asm-opt] global_load_b128 at line 155 writes v[68:71] [CT-LOAD]
-  ds_store_b128 v[vWrite], v[vNextB+12:vNextB+15] offset:LDS_B+48*LDS_PITCH  // [asm-opt] moved from line 243: spreads memory traffic between matrix instructions
-  v_wmma_f32_16x16x32_f16 v[vSum+64:vSum+71], v[vB+32:vB+39], v[vA+48:vA+55], v[vSum+64:vSum+71] matrix_a_reuse  // [asm-opt] moved from line 221: lets other work start first, then covers its latency
-  s_wait_loadcnt 0xd  // [asm-opt] global_load_b128 at line 156 writes v[72:75] [CT-LOAD]
-  ds_store_b128 v[vWrite], v[vNextB+16:vNextB+19] offset:LDS_B+64*LDS_PITCH  // [asm-opt] moved from line 244: spreads memory traffic between matrix instructions
-  v_wmma_f32_16x16x32_f16 v[vSum+32:vSum+39], v[vB+32:vB+39], v[vA+40:vA+47], v[vSum+32:vSum+39] matrix_a_reuse  // [asm-opt] moved from line 217: lets other work start first, then covers its latency
+  v_wmma_f32_16x16x32_f16 v[vSum+32:vSum+39], v[vB+32:vB+39], v[vA+40:vA+47], v[vSum+32:vSum+39] matrix_b_reuse  // [asm-opt] moved from line 217: lets other work start first, then covers its latency
+  s_wait_loadcnt 0xf  // [asm-opt] global_load_b128 at line 154 writes v[64:67] [CT-LOAD]
+  ds_store_b128 v[vWrite], v[vNextB+8:vNextB+11] offset:LDS_B+32*LDS_PITCH
   s_set_vgpr_msb 0x5000  // [asm-opt] banks for the instructions that follow
-  global_load_b128 v[vNextB+8:vNextB+11], v[vLoad+2], s[sB:sB+1]
+  global_load_b128 v[vNextB+8:vNextB+11], v[vLoad+2], s[sB:sB+1]  // [asm-opt] moved from line 262: starts earlier to hide its latency
   s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
-  v_wmma_f32_16x16x32_f16 v[vSum+96:vSum+103], v[vB+32:vB+39], v[vA+56:vA+63], v[vSum+96:vSum+103]  // [asm-opt] moved from line 225: lets other work start first, then covers its latency
-  s_wait_loadcnt 0xd  // [asm-opt] global_load_b128 at line 157 writes v[76:79] [CT-LOAD]
-  ds_store_b128 v[vWrite], v[vNextB+20:vNextB+23] offset:LDS_B+80*LDS_PITCH  // [asm-opt] moved from line 245: spreads memory traffic between matrix instructions
+  v_wmma_f32_16x16x32_f16 v[vSum+40:vSum+47], v[vB+40:vB+47], v[vA+40:vA+47], v[vSum+40:vSum+47] matrix_b_reuse  // [asm-opt] moved from line 218: lets other work start first, then covers its latency
+  s_wait_loadcnt 0xf  // [asm-opt] global_load_b128 at line 155 writes v[68:71] [CT-LOAD]
+  ds_store_b128 v[vWrite], v[vNextB+12:vNextB+15] offset:LDS_B+48*LDS_PITCH
   s_set_vgpr_msb 0x5000  // [asm-opt] banks for the instructions that follow
-  global_load_b128 v[vNextB+12:vNextB+15], v[vLoad+3], s[sB:sB+1]
-  global_load_b128 v[vNextB+16:vNextB+19], v[vLoad+4], s[sB:sB+1]
-  global_load_b128 v[vNextB+20:vNextB+23], v[vLoad+5], s[sB:sB+1]
+  global_load_b128 v[vNextB+12:vNextB+15], v[vLoad+3], s[sB:sB+1]  // [asm-opt] moved from line 263: starts earlier to hide its latency
+  s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
+  v_wmma_f32_16x16x32_f16 v[vSum+48:vSum+55], v[vB+48:vB+55], v[vA+40:vA+47], v[vSum+48:vSum+55] matrix_b_reuse  // [asm-opt] moved from line 219: lets other work start first, then covers its latency
+  s_wait_loadcnt 0xf  // [asm-opt] global_load_b128 at line 156 writes v[72:75] [CT-LOAD]
+  ds_store_b128 v[vWrite], v[vNextB+16:vNextB+19] offset:LDS_B+64*LDS_PITCH
+  s_set_vgpr_msb 0x5000  // [asm-opt] banks for the instructions that follow
+  global_load_b128 v[vNextB+16:vNextB+19], v[vLoad+4], s[sB:sB+1]  // [asm-opt] moved from line 264: starts earlier to hide its latency
   s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
   v_wmma_f32_16x16x32_f16 v[vSum+56:vSum+63], v[vB+56:vB+63], v[vA+40:vA+47], v[vSum+56:vSum+63]  // [asm-opt] moved from line 220: lets other work start first, then covers its latency
-  s_wait_loadcnt 0xf  // [asm-opt] global_load_b128 at line 158 writes v[80:83] [CT-LOAD]
-  ds_store_b128 v[vWrite], v[vNextB+24:vNextB+27] offset:LDS_B+96*LDS_PITCH  // [asm-opt] moved from line 246: spreads memory traffic between matrix instructions
+  s_wait_loadcnt 0xf  // [asm-opt] global_load_b128 at line 157 writes v[76:79] [CT-LOAD]
+  ds_store_b128 v[vWrite], v[vNextB+20:vNextB+23] offset:LDS_B+80*LDS_PITCH
+  v_wmma_f32_16x16x32_f16 v[vSum+64:vSum+71], v[vB+32:vB+39], v[vA+48:vA+55], v[vSum+64:vSum+71] matrix_b_reuse  // [asm-opt] moved from line 221: lets other work start first, then covers its latency
   s_set_vgpr_msb 0x5000  // [asm-opt] banks for the instructions that follow
-  global_load_b128 v[vNextB+24:vNextB+27], v[vLoad+6], s[sB:sB+1]
+  global_load_b128 v[vNextB+20:vNextB+23], v[vLoad+5], s[sB:sB+1]  // [asm-opt] moved from line 265: starts earlier to hide its latency
   s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
-  v_wmma_f32_16x16x32_f16 v[vSum+104:vSum+111], v[vB+40:vB+47], v[vA+56:vA+63], v[vSum+104:vSum+111] matrix_a_reuse  // [asm-opt] moved from line 226: lets other work start first, then covers its latency
+  v_wmma_f32_16x16x32_f16 v[vSum+72:vSum+79], v[vB+40:vB+47], v[vA+48:vA+55], v[vSum+72:vSum+79] matrix_b_reuse  // [asm-opt] moved from line 222: lets other work start first, then covers its latency
+  s_wait_loadcnt 0xf  // [asm-opt] global_load_b128 at line 158 writes v[80:83] [CT-LOAD]
+  ds_store_b128 v[vWrite], v[vNextB+24:vNextB+27] offset:LDS_B+96*LDS_PITCH
+  s_set_vgpr_msb 0x5000  // [asm-opt] banks for the instructions that follow
+  global_load_b128 v[vNextB+24:vNextB+27], v[vLoad+6], s[sB:sB+1]  // [asm-opt] moved from line 266: starts earlier to hide its latency
+  s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
+  v_wmma_f32_16x16x32_f16 v[vSum+80:vSum+87], v[vB+48:vB+55], v[vA+48:vA+55], v[vSum+80:vSum+87] matrix_b_reuse  // [asm-opt] moved from line 223: lets other work start first, then covers its latency
   s_wait_loadcnt 0xf  // [asm-opt] global_load_b128 at line 159 writes v[84:87] [CT-LOAD]
-  ds_store_b128 v[vWrite], v[vNextB+28:vNextB+31] offset:LDS_B+112*LDS_PITCH  // [asm-opt] moved from line 247: spreads memory traffic between matrix instructions
+  ds_store_b128 v[vWrite], v[vNextB+28:vNextB+31] offset:LDS_B+112*LDS_PITCH
+  v_wmma_f32_16x16x32_f16 v[vSum+88:vSum+95], v[vB+56:vB+63], v[vA+48:vA+55], v[vSum+88:vSum+95]  // [asm-opt] moved from line 224: lets other work start first, then covers its latency
   s_set_vgpr_msb 0x5000  // [asm-opt] banks for the instructions that follow
   global_load_b128 v[vNextB+28:vNextB+31], v[vLoad+7], s[sB:sB+1]
+  s_sub_co_u32 s[sTrips], s[sTrips], 1
+  s_cmp_lg_u32 s[sTrips], 0
   s_set_vgpr_msb 0x50  // [asm-opt] banks for the instructions that follow
-  v_wmma_f32_16x16x32_f16 v[vSum+72:vSum+79], v[vB+40:vB+47], v[vA+48:vA+55], v[vSum+72:vSum+79]  // [asm-opt] moved from line 222: lets other work start first, then covers its latency
+  v_wmma_f32_16x16x32_f16 v[vSum+96:vSum+103], v[vB+32:vB+39], v[vA+56:vA+63], v[vSum+96:vSum+103] matrix_b_reuse  // [asm-opt] moved from line 225: lets other work start first, then covers its latency
+  v_wmma_f32_16x16x32_f16 v[vSum+104:vSum+111], v[vB+40:vB+47], v[vA+56:vA+63], v[vSum+104:vSum+111] matrix_b_reuse  // [asm-opt] moved from line 226: lets other work start first, then covers its latency
+  v_wmma_f32_16x16x32_f16 v[vSum+112:vSum+119], v[vB+48:vB+55], v[vA+56:vA+63], v[vSum+112:vSum+119] matrix_b_reuse  // [asm-opt] moved from line 227: lets other work start first, then covers its latency
+  v_wmma_f32_16x16x32_f16 v[vSum+120:vSum+127], v[vB+56:vB+63], v[vA+56:vA+63], v[vSum+120:vSum+127]  // [asm-opt] moved from line 228: lets other work start first, then covers its latency
   s_set_vgpr_msb 0x5000  // [asm-opt] banks for the instructions that follow
   s_cbranch_scc1 .Lloop
 

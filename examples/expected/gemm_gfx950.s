@@ -266,92 +266,86 @@ gemm_gfx950:
 .Lloop:
   s_waitcnt lgkmcnt(0)  // [asm-opt] finishes ds_write_b128 at line 120 [memory-waits]
   s_barrier                                                     // the tile is in LDS
-  ds_read_b128 v[vB+8:vB+11], v[vReadB] offset:LDS_B+32*LDS_PITCH
-  ds_read_b128 v[vA+8:vA+11], v[vReadA] offset:32*LDS_PITCH  // [asm-opt] moved from line 140: starts earlier to hide its latency
+  ds_read_b128 v[vB:vB+3], v[vReadB] offset:LDS_B
   ds_read_b128 v[vA:vA+3], v[vReadA]  // [asm-opt] moved from line 138: starts earlier to hide its latency
-  ds_read_b128 v[vA+12:vA+15], v[vReadA] offset:48*LDS_PITCH  // [asm-opt] moved from line 141: starts earlier to hide its latency
-  ds_read_b128 v[vB+12:vB+15], v[vReadB] offset:LDS_B+48*LDS_PITCH
+  ds_read_b128 v[vB+4:vB+7], v[vReadB] offset:LDS_B+16*LDS_PITCH
   s_add_u32 s[sOffset], s[sOffset], TILE_ROW_BYTES  // [asm-opt] moved from line 191: fills a stall or frees later work
-  s_min_u32 s[sOffset], s[sOffset], s[sLastOffset]              // past the end, load the last tile again  // [asm-opt] moved from line 192: fills a stall or frees later work
-  ds_read_b128 v[vB+4:vB+7], v[vReadB] offset:LDS_B+16*LDS_PITCH  // [asm-opt] moved from line 135: spreads memory traffic
+  ds_read_b128 v[vB+8:vB+11], v[vReadB] offset:LDS_B+32*LDS_PITCH
   s_sub_u32 s[sTrips], s[sTrips], 1  // [asm-opt] moved from line 201: fills a stall or frees later work
-  s_cmp_lg_u32 s[sTrips], 0  // [asm-opt] moved from line 202: fills a stall or frees later work
-  ds_read_b128 v[vA+20:vA+23], v[vReadA] offset:16*LDS_PITCH+64  // [asm-opt] moved from line 147: starts earlier to hide its latency
-  ds_read_b128 v[vB:vB+3], v[vReadB] offset:LDS_B  // [asm-opt] moved from line 134: spreads memory traffic
-  s_waitcnt lgkmcnt(6)  // [asm-opt] ds_read_b128 at line 140 writes v[56:59] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+40:aSum+43], v[vB+8:vB+11], v[vA+8:vA+11], a[aSum+40:aSum+43]  // [asm-opt] moved from line 160: keeps the matrix pipe busy
-  ds_read_b128 v[vB+24:vB+27], v[vReadB] offset:LDS_B+32*LDS_PITCH+64  // [asm-opt] moved from line 144: spreads memory traffic between matrix instructions
-  s_waitcnt lgkmcnt(6)  // [asm-opt] ds_read_b128 at line 138 writes v[48:51] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+8:aSum+11], v[vB+8:vB+11], v[vA:vA+3], a[aSum+8:aSum+11]  // [asm-opt] moved from line 152: keeps the matrix pipe busy
-  ds_read_b128 v[vB+20:vB+23], v[vReadB] offset:LDS_B+16*LDS_PITCH+64  // [asm-opt] moved from line 143: spreads memory traffic between matrix instructions
-  s_waitcnt lgkmcnt(6)  // [asm-opt] ds_read_b128 at line 141 writes v[60:63] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+56:aSum+59], v[vB+8:vB+11], v[vA+12:vA+15], a[aSum+56:aSum+59]  // [asm-opt] moved from line 164: keeps the matrix pipe busy
+  ds_read_b128 v[vB+12:vB+15], v[vReadB] offset:LDS_B+48*LDS_PITCH
   ds_read_b128 v[vA+4:vA+7], v[vReadA] offset:16*LDS_PITCH
-  s_waitcnt lgkmcnt(6)  // [asm-opt] ds_read_b128 at line 137 writes v[92:95] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+12:aSum+15], v[vB+12:vB+15], v[vA:vA+3], a[aSum+12:aSum+15]  // [asm-opt] moved from line 153: keeps the matrix pipe busy
-  v_mfma_f32_16x16x32_f16 a[aSum+44:aSum+47], v[vB+12:vB+15], v[vA+8:vA+11], a[aSum+44:aSum+47]  // [asm-opt] moved from line 161: keeps the matrix pipe busy
-  ds_read_b128 v[vA+24:vA+27], v[vReadA] offset:32*LDS_PITCH+64  // [asm-opt] moved from line 148: spreads memory traffic between matrix instructions
-  v_mfma_f32_16x16x32_f16 a[aSum+60:aSum+63], v[vB+12:vB+15], v[vA+12:vA+15], a[aSum+60:aSum+63]  // [asm-opt] moved from line 165: keeps the matrix pipe busy
-  s_waitcnt lgkmcnt(6)  // [asm-opt] ds_read_b128 at line 135 writes v[84:87] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+36:aSum+39], v[vB+4:vB+7], v[vA+8:vA+11], a[aSum+36:aSum+39]  // [asm-opt] moved from line 159: keeps the matrix pipe busy
-  ds_read_b128 v[vB+16:vB+19], v[vReadB] offset:LDS_B+64
-  v_mfma_f32_16x16x32_f16 a[aSum+4:aSum+7], v[vB+4:vB+7], v[vA:vA+3], a[aSum+4:aSum+7]  // [asm-opt] moved from line 151: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+52:aSum+55], v[vB+4:vB+7], v[vA+12:vA+15], a[aSum+52:aSum+55]  // [asm-opt] moved from line 163: keeps the matrix pipe busy
-  ds_read_b128 v[vB+28:vB+31], v[vReadB] offset:LDS_B+48*LDS_PITCH+64
-  s_waitcnt lgkmcnt(6)  // [asm-opt] ds_read_b128 at line 134 writes v[80:83] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum:aSum+3], v[vB:vB+3], v[vA:vA+3], a[aSum:aSum+3]  // [asm-opt] moved from line 150: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+32:aSum+35], v[vB:vB+3], v[vA+8:vA+11], a[aSum+32:aSum+35]  // [asm-opt] moved from line 158: lets other work start first, then covers its latency
-  ds_read_b128 v[vA+16:vA+19], v[vReadA] offset:64
-  v_mfma_f32_16x16x32_f16 a[aSum+48:aSum+51], v[vB:vB+3], v[vA+12:vA+15], a[aSum+48:aSum+51]  // [asm-opt] moved from line 162: lets other work start first, then covers its latency
-  ds_read_b128 v[vA+28:vA+31], v[vReadA] offset:48*LDS_PITCH+64
-  s_waitcnt lgkmcnt(5)  // [asm-opt] ds_read_b128 at line 139 writes v[52:55] [wait-lds]
+  s_waitcnt lgkmcnt(4)  // [asm-opt] ds_read_b128 at line 138 writes v[48:51] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum:aSum+3], v[vB:vB+3], v[vA:vA+3], a[aSum:aSum+3]
+  s_min_u32 s[sOffset], s[sOffset], s[sLastOffset]              // past the end, load the last tile again  // [asm-opt] moved from line 192: runs in the shadow of a matrix instruction
+  s_cmp_lg_u32 s[sTrips], 0  // [asm-opt] moved from line 202: runs in the shadow of a matrix instruction
+  s_waitcnt lgkmcnt(3)  // [asm-opt] ds_read_b128 at line 135 writes v[84:87] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+4:aSum+7], v[vB+4:vB+7], v[vA:vA+3], a[aSum+4:aSum+7]
+  s_waitcnt lgkmcnt(2)  // [asm-opt] ds_read_b128 at line 136 writes v[88:91] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+8:aSum+11], v[vB+8:vB+11], v[vA:vA+3], a[aSum+8:aSum+11]
+  ds_read_b128 v[vA+28:vA+31], v[vReadA] offset:48*LDS_PITCH+64  // [asm-opt] moved from line 149: starts earlier to hide its latency
+  s_waitcnt lgkmcnt(2)  // [asm-opt] ds_read_b128 at line 137 writes v[92:95] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+12:aSum+15], v[vB+12:vB+15], v[vA:vA+3], a[aSum+12:aSum+15]
+  ds_read_b128 v[vA+8:vA+11], v[vReadA] offset:32*LDS_PITCH  // [asm-opt] moved from line 140: spreads memory traffic between matrix instructions
+  s_waitcnt lgkmcnt(2)  // [asm-opt] ds_read_b128 at line 139 writes v[52:55] [wait-lds]
   v_mfma_f32_16x16x32_f16 a[aSum+16:aSum+19], v[vB:vB+3], v[vA+4:vA+7], a[aSum+16:aSum+19]
+  ds_read_b128 v[vA+16:vA+19], v[vReadA] offset:64  // [asm-opt] moved from line 146: spreads memory traffic between matrix instructions
+  v_mfma_f32_16x16x32_f16 a[aSum+24:aSum+27], v[vB+8:vB+11], v[vA+4:vA+7], a[aSum+24:aSum+27]
+  ds_read_b128 v[vA+12:vA+15], v[vReadA] offset:48*LDS_PITCH  // [asm-opt] moved from line 141: spreads memory traffic between matrix instructions
+  ds_read_b128 v[vB+28:vB+31], v[vReadB] offset:LDS_B+48*LDS_PITCH+64  // [asm-opt] moved from line 145: spreads memory traffic between matrix instructions
+  ds_read_b128 v[vB+24:vB+27], v[vReadB] offset:LDS_B+32*LDS_PITCH+64  // [asm-opt] moved from line 144: spreads memory traffic between matrix instructions
+  ds_read_b128 v[vA+24:vA+27], v[vReadA] offset:32*LDS_PITCH+64  // [asm-opt] moved from line 148: spreads memory traffic between matrix instructions
+  s_waitcnt lgkmcnt(5)  // [asm-opt] ds_read_b128 at line 140 writes v[56:59] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+44:aSum+47], v[vB+12:vB+15], v[vA+8:vA+11], a[aSum+44:aSum+47]  // [asm-opt] moved from line 161: keeps the matrix pipe busy
+  ds_read_b128 v[vB+20:vB+23], v[vReadB] offset:LDS_B+16*LDS_PITCH+64  // [asm-opt] moved from line 143: spreads memory traffic between matrix instructions
+  v_mfma_f32_16x16x32_f16 a[aSum+40:aSum+43], v[vB+8:vB+11], v[vA+8:vA+11], a[aSum+40:aSum+43]
+  s_waitcnt lgkmcnt(4)  // [asm-opt] ds_read_b128 at line 141 writes v[60:63] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+48:aSum+51], v[vB:vB+3], v[vA+12:vA+15], a[aSum+48:aSum+51]
+  ds_read_b128 v[vB+16:vB+19], v[vReadB] offset:LDS_B+64  // [asm-opt] moved from line 142: spreads memory traffic between matrix instructions
+  v_mfma_f32_16x16x32_f16 a[aSum+20:aSum+23], v[vB+4:vB+7], v[vA+4:vA+7], a[aSum+20:aSum+23]  // [asm-opt] moved from line 155: lets other work start first, then covers its latency
+  ds_read_b128 v[vA+20:vA+23], v[vReadA] offset:16*LDS_PITCH+64  // [asm-opt] moved from line 147: spreads memory traffic between matrix instructions
+  s_waitcnt lgkmcnt(4)  // [asm-opt] ds_read_b128 at line 144 writes v[104:107] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+8:aSum+11], v[vB+24:vB+27], v[vA+16:vA+19], a[aSum+8:aSum+11]  // [asm-opt] moved from line 168: keeps the matrix pipe busy
+  v_mfma_f32_16x16x32_f16 a[aSum+36:aSum+39], v[vB+4:vB+7], v[vA+8:vA+11], a[aSum+36:aSum+39]  // [asm-opt] moved from line 159: lets other work start first, then covers its latency
+  v_mfma_f32_16x16x32_f16 a[aSum+32:aSum+35], v[vB:vB+3], v[vA+8:vA+11], a[aSum+32:aSum+35]  // [asm-opt] moved from line 158: lets other work start first, then covers its latency
+  v_mfma_f32_16x16x32_f16 a[aSum+52:aSum+55], v[vB+4:vB+7], v[vA+12:vA+15], a[aSum+52:aSum+55]
+  v_mfma_f32_16x16x32_f16 a[aSum+60:aSum+63], v[vB+12:vB+15], v[vA+12:vA+15], a[aSum+60:aSum+63]
+  s_waitcnt lgkmcnt(1)  // [asm-opt] ds_read_b128 at line 142 writes v[96:99] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum:aSum+3], v[vB+16:vB+19], v[vA+16:vA+19], a[aSum:aSum+3]
   v_mfma_f32_16x16x32_f16 a[aSum+28:aSum+31], v[vB+12:vB+15], v[vA+4:vA+7], a[aSum+28:aSum+31]  // [asm-opt] moved from line 157: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+24:aSum+27], v[vB+8:vB+11], v[vA+4:vA+7], a[aSum+24:aSum+27]  // [asm-opt] moved from line 156: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+20:aSum+23], v[vB+4:vB+7], v[vA+4:vA+7], a[aSum+20:aSum+23]
-  v_mfma_f32_16x16x32_f16 a[aSum+24:aSum+27], v[vB+24:vB+27], v[vA+20:vA+23], a[aSum+24:aSum+27]  // [asm-opt] moved from line 172: keeps the matrix pipe busy
-  s_waitcnt lgkmcnt(3)  // [asm-opt] ds_read_b128 at line 142 writes v[96:99] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+16:aSum+19], v[vB+16:vB+19], v[vA+20:vA+23], a[aSum+16:aSum+19]
-  v_mfma_f32_16x16x32_f16 a[aSum+36:aSum+39], v[vB+20:vB+23], v[vA+24:vA+27], a[aSum+36:aSum+39]  // [asm-opt] moved from line 175: keeps the matrix pipe busy
-  s_waitcnt lgkmcnt(2)  // [asm-opt] ds_read_b128 at line 145 writes v[108:111] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+28:aSum+31], v[vB+28:vB+31], v[vA+20:vA+23], a[aSum+28:aSum+31]  // [asm-opt] moved from line 173: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+20:aSum+23], v[vB+20:vB+23], v[vA+20:vA+23], a[aSum+20:aSum+23]
-  s_waitcnt lgkmcnt(1)  // [asm-opt] ds_read_b128 at line 146 writes v[64:67] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+12:aSum+15], v[vB+28:vB+31], v[vA+16:vA+19], a[aSum+12:aSum+15]  // [asm-opt] moved from line 169: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+4:aSum+7], v[vB+20:vB+23], v[vA+16:vA+19], a[aSum+4:aSum+7]  // [asm-opt] moved from line 167: lets other work start first, then covers its latency
-  s_waitcnt vmcnt(7) lgkmcnt(0)  // [asm-opt] finishes ds_read_b128 at line 149, which later code counts on
-  s_barrier                                                     // every wave has read it
-  v_mfma_f32_16x16x32_f16 a[aSum+8:aSum+11], v[vB+24:vB+27], v[vA+16:vA+19], a[aSum+8:aSum+11]  // [asm-opt] moved from line 168: lets other work start first, then covers its latency
-  ds_write_b128 v[vWrite], v[vNextA:vNextA+3]
+  s_waitcnt vmcnt(5) lgkmcnt(0)  // [asm-opt] finishes ds_read_b128 at line 147, which later code counts on
+  s_barrier                                                     // every wave has read it  // [asm-opt] moved from line 182: all that it orders is done here
+  v_mfma_f32_16x16x32_f16 a[aSum+56:aSum+59], v[vB+8:vB+11], v[vA+12:vA+15], a[aSum+56:aSum+59]  // [asm-opt] moved from line 164: lets other work start first, then covers its latency
+  ds_write_b128 v[vWrite], v[vNextA:vNextA+3]  // [asm-opt] moved from line 183: spreads memory traffic between matrix instructions
   buffer_load_dwordx4 v[vNextA:vNextA+3], v[vLoad], s[sBufferA:sBufferA+3], s[sOffset] offen  // [asm-opt] moved from line 193: starts earlier to hide its latency
-  v_mfma_f32_16x16x32_f16 a[aSum:aSum+3], v[vB+16:vB+19], v[vA+16:vA+19], a[aSum:aSum+3]  // [asm-opt] moved from line 166: lets other work start first, then covers its latency
-  s_waitcnt vmcnt(7)  // [asm-opt] buffer_load_dwordx4 at line 124 writes v[20:23] [wait-vm]
-  ds_write_b128 v[vWrite], v[vNextA+4:vNextA+7] offset:32*LDS_PITCH
+  v_mfma_f32_16x16x32_f16 a[aSum+44:aSum+47], v[vB+28:vB+31], v[vA+24:vA+27], a[aSum+44:aSum+47]  // [asm-opt] moved from line 177: keeps the matrix pipe busy
+  ds_write_b128 v[vWrite], v[vNextA+4:vNextA+7] offset:32*LDS_PITCH  // [asm-opt] moved from line 184: spreads memory traffic between matrix instructions
+  v_mfma_f32_16x16x32_f16 a[aSum+4:aSum+7], v[vB+20:vB+23], v[vA+16:vA+19], a[aSum+4:aSum+7]
+  ds_write_b128 v[vWrite], v[vNextA+8:vNextA+11] offset:64*LDS_PITCH  // [asm-opt] moved from line 185: spreads memory traffic between matrix instructions
+  v_mfma_f32_16x16x32_f16 a[aSum+16:aSum+19], v[vB+16:vB+19], v[vA+20:vA+23], a[aSum+16:aSum+19]
   buffer_load_dwordx4 v[vNextA+4:vNextA+7], v[vLoad+1], s[sBufferA:sBufferA+3], s[sOffset] offen  // [asm-opt] moved from line 194: starts earlier to hide its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+32:aSum+35], v[vB+16:vB+19], v[vA+24:vA+27], a[aSum+32:aSum+35]  // [asm-opt] moved from line 174: lets other work start first, then covers its latency
-  s_waitcnt vmcnt(7)  // [asm-opt] buffer_load_dwordx4 at line 125 writes v[24:27] [wait-vm]
-  ds_write_b128 v[vWrite], v[vNextA+8:vNextA+11] offset:64*LDS_PITCH
   buffer_load_dwordx4 v[vNextA+8:vNextA+11], v[vLoad+2], s[sBufferA:sBufferA+3], s[sOffset] offen  // [asm-opt] moved from line 195: starts earlier to hide its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+40:aSum+43], v[vB+24:vB+27], v[vA+24:vA+27], a[aSum+40:aSum+43]  // [asm-opt] moved from line 176: lets other work start first, then covers its latency
-  s_waitcnt vmcnt(7)  // [asm-opt] buffer_load_dwordx4 at line 126 writes v[28:31] [wait-vm]
+  v_mfma_f32_16x16x32_f16 a[aSum+20:aSum+23], v[vB+20:vB+23], v[vA+20:vA+23], a[aSum+20:aSum+23]
+  v_mfma_f32_16x16x32_f16 a[aSum+36:aSum+39], v[vB+20:vB+23], v[vA+24:vA+27], a[aSum+36:aSum+39]
+  v_mfma_f32_16x16x32_f16 a[aSum+52:aSum+55], v[vB+20:vB+23], v[vA+28:vA+31], a[aSum+52:aSum+55]
+  s_waitcnt vmcnt(5)  // [asm-opt] finishes operations from before this block, as the input does
   ds_write_b128 v[vWrite], v[vNextA+12:vNextA+15] offset:96*LDS_PITCH
-  buffer_load_dwordx4 v[vNextA+12:vNextA+15], v[vLoad+3], s[sBufferA:sBufferA+3], s[sOffset] offen  // [asm-opt] moved from line 196: starts earlier to hide its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+44:aSum+47], v[vB+28:vB+31], v[vA+24:vA+27], a[aSum+44:aSum+47]  // [asm-opt] moved from line 177: lets other work start first, then covers its latency
-  s_waitcnt vmcnt(7)  // [asm-opt] buffer_load_dwordx4 at line 127 writes v[32:35] [wait-vm]
+  v_mfma_f32_16x16x32_f16 a[aSum+32:aSum+35], v[vB+16:vB+19], v[vA+24:vA+27], a[aSum+32:aSum+35]  // [asm-opt] moved from line 174: lets other work start first, then covers its latency
+  v_mfma_f32_16x16x32_f16 a[aSum+28:aSum+31], v[vB+28:vB+31], v[vA+20:vA+23], a[aSum+28:aSum+31]  // [asm-opt] moved from line 173: lets other work start first, then covers its latency
   ds_write_b128 v[vWrite], v[vNextB:vNextB+3] offset:LDS_B
+  v_mfma_f32_16x16x32_f16 a[aSum+12:aSum+15], v[vB+28:vB+31], v[vA+16:vA+19], a[aSum+12:aSum+15]  // [asm-opt] moved from line 169: lets other work start first, then covers its latency
+  buffer_load_dwordx4 v[vNextA+12:vNextA+15], v[vLoad+3], s[sBufferA:sBufferA+3], s[sOffset] offen  // [asm-opt] moved from line 196: starts earlier to hide its latency
   buffer_load_dwordx4 v[vNextB:vNextB+3], v[vLoad], s[sBufferB:sBufferB+3], s[sOffset] offen  // [asm-opt] moved from line 197: starts earlier to hide its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+52:aSum+55], v[vB+20:vB+23], v[vA+28:vA+31], a[aSum+52:aSum+55]  // [asm-opt] moved from line 179: lets other work start first, then covers its latency
-  s_waitcnt vmcnt(7)  // [asm-opt] buffer_load_dwordx4 at line 128 writes v[36:39] [wait-vm]
+  v_mfma_f32_16x16x32_f16 a[aSum+24:aSum+27], v[vB+24:vB+27], v[vA+20:vA+23], a[aSum+24:aSum+27]  // [asm-opt] moved from line 172: lets other work start first, then covers its latency
   ds_write_b128 v[vWrite], v[vNextB+4:vNextB+7] offset:LDS_B+32*LDS_PITCH
-  buffer_load_dwordx4 v[vNextB+4:vNextB+7], v[vLoad+1], s[sBufferB:sBufferB+3], s[sOffset] offen  // [asm-opt] moved from line 198: starts earlier to hide its latency
   v_mfma_f32_16x16x32_f16 a[aSum+48:aSum+51], v[vB+16:vB+19], v[vA+28:vA+31], a[aSum+48:aSum+51]  // [asm-opt] moved from line 178: lets other work start first, then covers its latency
-  s_waitcnt vmcnt(7)  // [asm-opt] buffer_load_dwordx4 at line 129 writes v[40:43] [wait-vm]
+  s_waitcnt vmcnt(5)  // [asm-opt] finishes operations from before this block, as the input does
   ds_write_b128 v[vWrite], v[vNextB+8:vNextB+11] offset:LDS_B+64*LDS_PITCH
-  buffer_load_dwordx4 v[vNextB+8:vNextB+11], v[vLoad+2], s[sBufferB:sBufferB+3], s[sOffset] offen  // [asm-opt] moved from line 199: starts earlier to hide its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+60:aSum+63], v[vB+28:vB+31], v[vA+28:vA+31], a[aSum+60:aSum+63]  // [asm-opt] moved from line 181: lets other work start first, then covers its latency
-  s_waitcnt vmcnt(7)  // [asm-opt] buffer_load_dwordx4 at line 130 writes v[44:47] [wait-vm]
-  ds_write_b128 v[vWrite], v[vNextB+12:vNextB+15] offset:LDS_B+96*LDS_PITCH
+  v_mfma_f32_16x16x32_f16 a[aSum+40:aSum+43], v[vB+24:vB+27], v[vA+24:vA+27], a[aSum+40:aSum+43]  // [asm-opt] moved from line 176: lets other work start first, then covers its latency
+  buffer_load_dwordx4 v[vNextB+4:vNextB+7], v[vLoad+1], s[sBufferB:sBufferB+3], s[sOffset] offen
+  buffer_load_dwordx4 v[vNextB+8:vNextB+11], v[vLoad+2], s[sBufferB:sBufferB+3], s[sOffset] offen
   v_mfma_f32_16x16x32_f16 a[aSum+56:aSum+59], v[vB+24:vB+27], v[vA+28:vA+31], a[aSum+56:aSum+59]  // [asm-opt] moved from line 180: lets other work start first, then covers its latency
+  ds_write_b128 v[vWrite], v[vNextB+12:vNextB+15] offset:LDS_B+96*LDS_PITCH  // [asm-opt] moved from line 190: spreads memory traffic between matrix instructions
+  v_mfma_f32_16x16x32_f16 a[aSum+60:aSum+63], v[vB+28:vB+31], v[vA+28:vA+31], a[aSum+60:aSum+63]  // [asm-opt] moved from line 181: lets other work start first, then covers its latency
   buffer_load_dwordx4 v[vNextB+12:vNextB+15], v[vLoad+3], s[sBufferB:sBufferB+3], s[sOffset] offen
   s_cbranch_scc1 .Lloop
 

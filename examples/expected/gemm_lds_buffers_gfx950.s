@@ -251,162 +251,160 @@ gemm_lds_buffers_gfx950:
     .set index, index+1
 
 .Lloop:
-  s_add_u32 s[sOffset], s[sOffset], TILE_ROW_BYTES
-  s_add_u32 m0, s[sFill], ODD
-  s_waitcnt vmcnt(0)  // [asm-opt] finishes operations from before this block, as the input does
-  s_barrier                                                     // even is full, and every wave has read odd  // [asm-opt] moved from line 128: other work covers the wait before it
+  s_add_u32 m0, s[sFill], ODD  // [asm-opt] moved from line 130: fills a stall or frees later work
+  s_add_u32 s[sOffset], s[sOffset], TILE_ROW_BYTES  // [asm-opt] moved from line 129: lets more urgent work go first
+  s_waitcnt vmcnt(0)  // [asm-opt] finishes buffer_load_dwordx4 at line 120 [memory-waits]
+  s_barrier                                                     // even is full, and every wave has read odd
   buffer_load_dwordx4 v[vLoad], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=odd
-  ds_read_b128 v[vB+8:vB+11], v[vReadB] offset:EVEN+LDS_B+4096            // asm-opt: lds=even  // [asm-opt] moved from line 148: starts earlier to hide its latency
-  ds_read_b128 v[vA:vA+3], v[vReadA] offset:EVEN                          // asm-opt: lds=even  // [asm-opt] moved from line 150: starts earlier to hide its latency
   s_add_u32 m0, s[sFill], ODD+1*FILL_BYTES
-  ds_read_b128 v[vA+8:vA+11], v[vReadA] offset:EVEN+4096                  // asm-opt: lds=even  // [asm-opt] moved from line 152: starts earlier to hide its latency
+  ds_read_b128 v[vB:vB+3], v[vReadB] offset:EVEN+LDS_B                    // asm-opt: lds=even  // [asm-opt] moved from line 146: starts earlier to hide its latency
   buffer_load_dwordx4 v[vLoad+1], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=odd
-  ds_read_b128 v[vB+4:vB+7], v[vReadB] offset:EVEN+LDS_B+2048             // asm-opt: lds=even  // [asm-opt] moved from line 147: starts earlier to hide its latency
-  ds_read_b128 v[vB+12:vB+15], v[vReadB] offset:EVEN+LDS_B+6144           // asm-opt: lds=even  // [asm-opt] moved from line 149: starts earlier to hide its latency
-  ds_read_b128 v[vA+4:vA+7], v[vReadA] offset:EVEN+2048                   // asm-opt: lds=even  // [asm-opt] moved from line 151: starts earlier to hide its latency
-  ds_read_b128 v[vA+12:vA+15], v[vReadA] offset:EVEN+6144                 // asm-opt: lds=even  // [asm-opt] moved from line 153: starts earlier to hide its latency
   s_add_u32 m0, s[sFill], ODD+2*FILL_BYTES
-  s_nop 0  // [asm-opt] too close to s_add_u32 at line 134 [m0-dma]
+  ds_read_b128 v[vA:vA+3], v[vReadA] offset:EVEN                          // asm-opt: lds=even  // [asm-opt] moved from line 150: starts earlier to hide its latency
   buffer_load_dwordx4 v[vLoad+2], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=odd
   s_add_u32 m0, s[sFill], ODD+3*FILL_BYTES
-  s_nop 0  // [asm-opt] too close to s_add_u32 at line 136 [m0-dma]
+  ds_read_b128 v[vB+4:vB+7], v[vReadB] offset:EVEN+LDS_B+2048             // asm-opt: lds=even  // [asm-opt] moved from line 147: starts earlier to hide its latency
   buffer_load_dwordx4 v[vLoad+3], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=odd
-  ds_read_b128 v[vB:vB+3], v[vReadB] offset:EVEN+LDS_B                    // asm-opt: lds=even  // [asm-opt] moved from line 146: starts earlier to hide its latency
   s_add_u32 m0, s[sFill], ODD+LDS_B
-  s_nop 0  // [asm-opt] too close to s_add_u32 at line 138 [m0-dma]
-  buffer_load_dwordx4 v[vLoad], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=odd
-  ds_read_b128 v[vB+28:vB+31], v[vReadB+1] offset:EVEN+LDS_B+6144         // asm-opt: lds=even  // [asm-opt] moved from line 157: starts earlier to hide its latency
-  s_waitcnt lgkmcnt(2)  // [asm-opt] ds_read_b128 at line 153 writes v[28:31] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+52:aSum+55], v[vB+4:vB+7], v[vA+12:vA+15], a[aSum+52:aSum+55]  // [asm-opt] moved from line 175: keeps the matrix pipe busy
-  v_mfma_f32_16x16x32_f16 a[aSum+24:aSum+27], v[vB+8:vB+11], v[vA+4:vA+7], a[aSum+24:aSum+27]  // [asm-opt] moved from line 168: keeps the matrix pipe busy
-  s_add_u32 m0, s[sFill], ODD+LDS_B+1*FILL_BYTES
-  s_nop 0  // [asm-opt] too close to s_add_u32 at line 140 [m0-dma]
-  buffer_load_dwordx4 v[vLoad+1], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=odd
-  v_mfma_f32_16x16x32_f16 a[aSum+56:aSum+59], v[vB+8:vB+11], v[vA+12:vA+15], a[aSum+56:aSum+59]  // [asm-opt] moved from line 176: keeps the matrix pipe busy
-  s_add_u32 m0, s[sFill], ODD+LDS_B+2*FILL_BYTES
-  v_mfma_f32_16x16x32_f16 a[aSum+36:aSum+39], v[vB+4:vB+7], v[vA+8:vA+11], a[aSum+36:aSum+39]  // [asm-opt] moved from line 171: keeps the matrix pipe busy
-  buffer_load_dwordx4 v[vLoad+2], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=odd
+  ds_read_b128 v[vB+8:vB+11], v[vReadB] offset:EVEN+LDS_B+4096            // asm-opt: lds=even
+  ds_read_b128 v[vA+4:vA+7], v[vReadA] offset:EVEN+2048                   // asm-opt: lds=even  // [asm-opt] moved from line 151: starts earlier to hide its latency
+  ds_read_b128 v[vB+12:vB+15], v[vReadB] offset:EVEN+LDS_B+6144           // asm-opt: lds=even
+  ds_read_b128 v[vA+12:vA+15], v[vReadA] offset:EVEN+6144                 // asm-opt: lds=even  // [asm-opt] moved from line 153: starts earlier to hide its latency
+  ds_read_b128 v[vA+8:vA+11], v[vReadA] offset:EVEN+4096                  // asm-opt: lds=even
+  buffer_load_dwordx4 v[vLoad], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=odd  // [asm-opt] moved from line 139: spreads memory traffic
+  s_add_u32 m0, s[sFill], ODD+LDS_B+1*FILL_BYTES  // [asm-opt] moved from line 140: lets more urgent work go first
   ds_read_b128 v[vA+16:vA+19], v[vReadA+1] offset:EVEN                    // asm-opt: lds=even  // [asm-opt] moved from line 158: starts earlier to hide its latency
-  s_add_u32 m0, s[sFill], ODD+LDS_B+3*FILL_BYTES
-  v_mfma_f32_16x16x32_f16 a[aSum+44:aSum+47], v[vB+12:vB+15], v[vA+8:vA+11], a[aSum+44:aSum+47]  // [asm-opt] moved from line 173: keeps the matrix pipe busy
-  buffer_load_dwordx4 v[vLoad+3], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=odd
-  v_mfma_f32_16x16x32_f16 a[aSum+4:aSum+7], v[vB+4:vB+7], v[vA:vA+3], a[aSum+4:aSum+7]  // [asm-opt] moved from line 163: keeps the matrix pipe busy
-  ds_read_b128 v[vA+28:vA+31], v[vReadA+1] offset:EVEN+6144               // asm-opt: lds=even  // [asm-opt] moved from line 161: spreads memory traffic between matrix instructions
-  s_waitcnt lgkmcnt(3)  // [asm-opt] ds_read_b128 at line 146 writes v[48:51] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+16:aSum+19], v[vB:vB+3], v[vA+4:vA+7], a[aSum+16:aSum+19]  // [asm-opt] moved from line 166: keeps the matrix pipe busy
+  ds_read_b128 v[vB+16:vB+19], v[vReadB+1] offset:EVEN+LDS_B              // asm-opt: lds=even
+  s_waitcnt lgkmcnt(8)  // [asm-opt] ds_read_b128 at line 150 writes v[16:19] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum:aSum+3], v[vB:vB+3], v[vA:vA+3], a[aSum:aSum+3]  // [asm-opt] moved from line 162: keeps the matrix pipe busy
   ds_read_b128 v[vB+20:vB+23], v[vReadB+1] offset:EVEN+LDS_B+2048         // asm-opt: lds=even
-  v_mfma_f32_16x16x32_f16 a[aSum+40:aSum+43], v[vB+8:vB+11], v[vA+8:vA+11], a[aSum+40:aSum+43]  // [asm-opt] moved from line 172: keeps the matrix pipe busy
+  s_waitcnt lgkmcnt(8)  // [asm-opt] ds_read_b128 at line 147 writes v[52:55] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+4:aSum+7], v[vB+4:vB+7], v[vA:vA+3], a[aSum+4:aSum+7]  // [asm-opt] moved from line 163: keeps the matrix pipe busy
+  ds_read_b128 v[vB+24:vB+27], v[vReadB+1] offset:EVEN+LDS_B+4096         // asm-opt: lds=even
+  buffer_load_dwordx4 v[vLoad+1], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=odd  // [asm-opt] moved from line 141: spreads memory traffic between matrix instructions
+  s_add_u32 m0, s[sFill], ODD+LDS_B+2*FILL_BYTES  // [asm-opt] moved from line 142: runs in the shadow of a matrix instruction
+  ds_read_b128 v[vB+28:vB+31], v[vReadB+1] offset:EVEN+LDS_B+6144         // asm-opt: lds=even
+  s_waitcnt lgkmcnt(9)  // [asm-opt] ds_read_b128 at line 148 writes v[56:59] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+8:aSum+11], v[vB+8:vB+11], v[vA:vA+3], a[aSum+8:aSum+11]  // [asm-opt] moved from line 164: keeps the matrix pipe busy
+  ds_read_b128 v[vA+20:vA+23], v[vReadA+1] offset:EVEN+2048               // asm-opt: lds=even
+  s_waitcnt lgkmcnt(9)  // [asm-opt] ds_read_b128 at line 151 writes v[20:23] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+20:aSum+23], v[vB+4:vB+7], v[vA+4:vA+7], a[aSum+20:aSum+23]  // [asm-opt] moved from line 167: keeps the matrix pipe busy
+  ds_read_b128 v[vA+24:vA+27], v[vReadA+1] offset:EVEN+4096               // asm-opt: lds=even
+  s_waitcnt lgkmcnt(9)  // [asm-opt] ds_read_b128 at line 149 writes v[60:63] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+12:aSum+15], v[vB+12:vB+15], v[vA:vA+3], a[aSum+12:aSum+15]  // [asm-opt] moved from line 165: keeps the matrix pipe busy
+  ds_read_b128 v[vA+28:vA+31], v[vReadA+1] offset:EVEN+6144               // asm-opt: lds=even
+  buffer_load_dwordx4 v[vLoad+2], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=odd  // [asm-opt] moved from line 143: spreads memory traffic between matrix instructions
+  s_add_u32 m0, s[sFill], ODD+LDS_B+3*FILL_BYTES  // [asm-opt] moved from line 144: runs in the shadow of a matrix instruction
+  v_mfma_f32_16x16x32_f16 a[aSum+16:aSum+19], v[vB:vB+3], v[vA+4:vA+7], a[aSum+16:aSum+19]
   v_mfma_f32_16x16x32_f16 a[aSum+28:aSum+31], v[vB+12:vB+15], v[vA+4:vA+7], a[aSum+28:aSum+31]  // [asm-opt] moved from line 169: keeps the matrix pipe busy
-  v_mfma_f32_16x16x32_f16 a[aSum+60:aSum+63], v[vB+12:vB+15], v[vA+12:vA+15], a[aSum+60:aSum+63]  // [asm-opt] moved from line 177: keeps the matrix pipe busy
-  v_mfma_f32_16x16x32_f16 a[aSum+8:aSum+11], v[vB+8:vB+11], v[vA:vA+3], a[aSum+8:aSum+11]
-  v_mfma_f32_16x16x32_f16 a[aSum+12:aSum+15], v[vB+12:vB+15], v[vA:vA+3], a[aSum+12:aSum+15]
-  v_mfma_f32_16x16x32_f16 a[aSum+32:aSum+35], v[vB:vB+3], v[vA+8:vA+11], a[aSum+32:aSum+35]
-  ds_read_b128 v[vB+16:vB+19], v[vReadB+1] offset:EVEN+LDS_B              // asm-opt: lds=even  // [asm-opt] moved from line 154: spreads memory traffic between matrix instructions
-  ds_read_b128 v[vA+20:vA+23], v[vReadA+1] offset:EVEN+2048               // asm-opt: lds=even  // [asm-opt] moved from line 159: spreads memory traffic between matrix instructions
-  ds_read_b128 v[vB+24:vB+27], v[vReadB+1] offset:EVEN+LDS_B+4096         // asm-opt: lds=even  // [asm-opt] moved from line 156: spreads memory traffic between matrix instructions
-  v_mfma_f32_16x16x32_f16 a[aSum+48:aSum+51], v[vB:vB+3], v[vA+12:vA+15], a[aSum+48:aSum+51]
-  s_waitcnt lgkmcnt(3)  // [asm-opt] ds_read_b128 at line 155 writes v[68:71] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+4:aSum+7], v[vB+20:vB+23], v[vA+16:vA+19], a[aSum+4:aSum+7]
-  s_add_u32 m0, s[sFill], EVEN  // [asm-opt] moved from line 198: runs in the shadow of a matrix instruction
-  s_waitcnt lgkmcnt(1)  // [asm-opt] ds_read_b128 at line 159 writes v[36:39] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+16:aSum+19], v[vB+16:vB+19], v[vA+20:vA+23], a[aSum+16:aSum+19]  // [asm-opt] moved from line 182: keeps the matrix pipe busy
-  v_mfma_f32_16x16x32_f16 a[aSum+52:aSum+55], v[vB+20:vB+23], v[vA+28:vA+31], a[aSum+52:aSum+55]  // [asm-opt] moved from line 191: keeps the matrix pipe busy
-  ds_read_b128 v[vA+24:vA+27], v[vReadA+1] offset:EVEN+4096               // asm-opt: lds=even  // [asm-opt] moved from line 160: spreads memory traffic between matrix instructions
+  v_mfma_f32_16x16x32_f16 a[aSum+24:aSum+27], v[vB+8:vB+11], v[vA+4:vA+7], a[aSum+24:aSum+27]
+  s_waitcnt lgkmcnt(6)  // [asm-opt] finishes ds_read_b128 at line 154, which later code counts on
+  v_mfma_f32_16x16x32_f16 a[aSum+48:aSum+51], v[vB:vB+3], v[vA+12:vA+15], a[aSum+48:aSum+51]  // [asm-opt] moved from line 174: keeps the matrix pipe busy
+  buffer_load_dwordx4 v[vLoad+3], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=odd  // [asm-opt] moved from line 145: spreads memory traffic between matrix instructions
   s_add_u32 s[sOffset], s[sOffset], TILE_ROW_BYTES  // [asm-opt] moved from line 196: runs in the shadow of a matrix instruction
-  s_waitcnt lgkmcnt(0)  // [asm-opt] ds_read_b128 at line 160 writes v[40:43] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+36:aSum+39], v[vB+20:vB+23], v[vA+24:vA+27], a[aSum+36:aSum+39]  // [asm-opt] moved from line 187: keeps the matrix pipe busy
-  v_mfma_f32_16x16x32_f16 a[aSum+20:aSum+23], v[vB+4:vB+7], v[vA+4:vA+7], a[aSum+20:aSum+23]  // [asm-opt] moved from line 167: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+8:aSum+11], v[vB+24:vB+27], v[vA+16:vA+19], a[aSum+8:aSum+11]
-  v_mfma_f32_16x16x32_f16 a[aSum:aSum+3], v[vB:vB+3], v[vA:vA+3], a[aSum:aSum+3]  // [asm-opt] moved from line 162: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum:aSum+3], v[vB+16:vB+19], v[vA+16:vA+19], a[aSum:aSum+3]  // [asm-opt] moved from line 178: lets other work start first, then covers its latency
-  s_sub_u32 s[sTrips], s[sTrips], 1  // [asm-opt] moved from line 262: runs in the shadow of a matrix instruction
-  v_mfma_f32_16x16x32_f16 a[aSum+20:aSum+23], v[vB+20:vB+23], v[vA+20:vA+23], a[aSum+20:aSum+23]
-  v_mfma_f32_16x16x32_f16 a[aSum+56:aSum+59], v[vB+24:vB+27], v[vA+28:vA+31], a[aSum+56:aSum+59]  // [asm-opt] moved from line 192: keeps the matrix pipe busy
-  v_mfma_f32_16x16x32_f16 a[aSum+48:aSum+51], v[vB+16:vB+19], v[vA+28:vA+31], a[aSum+48:aSum+51]  // [asm-opt] moved from line 190: keeps the matrix pipe busy
+  v_mfma_f32_16x16x32_f16 a[aSum+32:aSum+35], v[vB:vB+3], v[vA+8:vA+11], a[aSum+32:aSum+35]
+  s_add_u32 m0, s[sFill], EVEN  // [asm-opt] moved from line 198: runs in the shadow of a matrix instruction
   s_min_u32 s[sOffset], s[sOffset], s[sLastOffset]              // past the end, load the last tile again  // [asm-opt] moved from line 197: runs in the shadow of a matrix instruction
+  v_mfma_f32_16x16x32_f16 a[aSum+52:aSum+55], v[vB+4:vB+7], v[vA+12:vA+15], a[aSum+52:aSum+55]  // [asm-opt] moved from line 175: lets other work start first, then covers its latency
+  v_mfma_f32_16x16x32_f16 a[aSum+36:aSum+39], v[vB+4:vB+7], v[vA+8:vA+11], a[aSum+36:aSum+39]
+  v_mfma_f32_16x16x32_f16 a[aSum+40:aSum+43], v[vB+8:vB+11], v[vA+8:vA+11], a[aSum+40:aSum+43]
+  v_mfma_f32_16x16x32_f16 a[aSum+56:aSum+59], v[vB+8:vB+11], v[vA+12:vA+15], a[aSum+56:aSum+59]  // [asm-opt] moved from line 176: lets other work start first, then covers its latency
+  v_mfma_f32_16x16x32_f16 a[aSum+44:aSum+47], v[vB+12:vB+15], v[vA+8:vA+11], a[aSum+44:aSum+47]
+  v_mfma_f32_16x16x32_f16 a[aSum+60:aSum+63], v[vB+12:vB+15], v[vA+12:vA+15], a[aSum+60:aSum+63]
+  v_mfma_f32_16x16x32_f16 a[aSum:aSum+3], v[vB+16:vB+19], v[vA+16:vA+19], a[aSum:aSum+3]
+  s_waitcnt lgkmcnt(0)  // [asm-opt] finishes ds_read_b128 at line 161, which later code counts on
+  v_mfma_f32_16x16x32_f16 a[aSum+4:aSum+7], v[vB+20:vB+23], v[vA+16:vA+19], a[aSum+4:aSum+7]
+  v_mfma_f32_16x16x32_f16 a[aSum+8:aSum+11], v[vB+24:vB+27], v[vA+16:vA+19], a[aSum+8:aSum+11]
+  v_mfma_f32_16x16x32_f16 a[aSum+20:aSum+23], v[vB+20:vB+23], v[vA+20:vA+23], a[aSum+20:aSum+23]  // [asm-opt] moved from line 183: lets other work start first, then covers its latency
+  v_mfma_f32_16x16x32_f16 a[aSum+12:aSum+15], v[vB+28:vB+31], v[vA+16:vA+19], a[aSum+12:aSum+15]
+  v_mfma_f32_16x16x32_f16 a[aSum+16:aSum+19], v[vB+16:vB+19], v[vA+20:vA+23], a[aSum+16:aSum+19]
   v_mfma_f32_16x16x32_f16 a[aSum+28:aSum+31], v[vB+28:vB+31], v[vA+20:vA+23], a[aSum+28:aSum+31]  // [asm-opt] moved from line 185: lets other work start first, then covers its latency
   v_mfma_f32_16x16x32_f16 a[aSum+24:aSum+27], v[vB+24:vB+27], v[vA+20:vA+23], a[aSum+24:aSum+27]
-  v_mfma_f32_16x16x32_f16 a[aSum+12:aSum+15], v[vB+28:vB+31], v[vA+16:vA+19], a[aSum+12:aSum+15]  // [asm-opt] moved from line 181: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+40:aSum+43], v[vB+24:vB+27], v[vA+24:vA+27], a[aSum+40:aSum+43]
+  v_mfma_f32_16x16x32_f16 a[aSum+48:aSum+51], v[vB+16:vB+19], v[vA+28:vA+31], a[aSum+48:aSum+51]  // [asm-opt] moved from line 190: keeps the matrix pipe busy
+  v_mfma_f32_16x16x32_f16 a[aSum+32:aSum+35], v[vB+16:vB+19], v[vA+24:vA+27], a[aSum+32:aSum+35]
+  v_mfma_f32_16x16x32_f16 a[aSum+40:aSum+43], v[vB+24:vB+27], v[vA+24:vA+27], a[aSum+40:aSum+43]  // [asm-opt] moved from line 188: lets other work start first, then covers its latency
+  v_mfma_f32_16x16x32_f16 a[aSum+36:aSum+39], v[vB+20:vB+23], v[vA+24:vA+27], a[aSum+36:aSum+39]
+  v_mfma_f32_16x16x32_f16 a[aSum+52:aSum+55], v[vB+20:vB+23], v[vA+28:vA+31], a[aSum+52:aSum+55]  // [asm-opt] moved from line 191: lets other work start first, then covers its latency
   v_mfma_f32_16x16x32_f16 a[aSum+44:aSum+47], v[vB+28:vB+31], v[vA+24:vA+27], a[aSum+44:aSum+47]
+  v_mfma_f32_16x16x32_f16 a[aSum+56:aSum+59], v[vB+24:vB+27], v[vA+28:vA+31], a[aSum+56:aSum+59]
   v_mfma_f32_16x16x32_f16 a[aSum+60:aSum+63], v[vB+28:vB+31], v[vA+28:vA+31], a[aSum+60:aSum+63]
 
-  v_mfma_f32_16x16x32_f16 a[aSum+32:aSum+35], v[vB+16:vB+19], v[vA+24:vA+27], a[aSum+32:aSum+35]  // [asm-opt] moved from line 186: lets other work start first, then covers its latency
   s_waitcnt vmcnt(0)  // [asm-opt] finishes buffer_load_dwordx4 at line 145 [memory-waits]
   s_barrier                                                     // odd is full, and every wave has read even
   buffer_load_dwordx4 v[vLoad], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=even
-  s_add_u32 m0, s[sFill], EVEN+1*FILL_BYTES
-  ds_read_b128 v[vA+20:vA+23], v[vReadA+1] offset:ODD+2048                // asm-opt: lds=odd  // [asm-opt] moved from line 227: starts earlier to hide its latency
-  ds_read_b128 v[vB:vB+3], v[vReadB] offset:ODD+LDS_B                     // asm-opt: lds=odd  // [asm-opt] moved from line 214: starts earlier to hide its latency
-  buffer_load_dwordx4 v[vLoad+1], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=even
-  s_add_u32 m0, s[sFill], EVEN+2*FILL_BYTES
   ds_read_b128 v[vA:vA+3], v[vReadA] offset:ODD                           // asm-opt: lds=odd  // [asm-opt] moved from line 218: starts earlier to hide its latency
+  s_add_u32 m0, s[sFill], EVEN+1*FILL_BYTES
+  ds_read_b128 v[vB:vB+3], v[vReadB] offset:ODD+LDS_B                     // asm-opt: lds=odd  // [asm-opt] moved from line 214: starts earlier to hide its latency
   ds_read_b128 v[vB+4:vB+7], v[vReadB] offset:ODD+LDS_B+2048              // asm-opt: lds=odd  // [asm-opt] moved from line 215: starts earlier to hide its latency
-  ds_read_b128 v[vB+12:vB+15], v[vReadB] offset:ODD+LDS_B+6144            // asm-opt: lds=odd  // [asm-opt] moved from line 217: starts earlier to hide its latency
-  ds_read_b128 v[vA+12:vA+15], v[vReadA] offset:ODD+6144                  // asm-opt: lds=odd  // [asm-opt] moved from line 221: starts earlier to hide its latency
-  ds_read_b128 v[vA+4:vA+7], v[vReadA] offset:ODD+2048                    // asm-opt: lds=odd  // [asm-opt] moved from line 219: starts earlier to hide its latency
+  buffer_load_dwordx4 v[vLoad+1], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=even
   ds_read_b128 v[vB+8:vB+11], v[vReadB] offset:ODD+LDS_B+4096             // asm-opt: lds=odd  // [asm-opt] moved from line 216: starts earlier to hide its latency
+  ds_read_b128 v[vA+4:vA+7], v[vReadA] offset:ODD+2048                    // asm-opt: lds=odd  // [asm-opt] moved from line 219: starts earlier to hide its latency
+  s_add_u32 m0, s[sFill], EVEN+2*FILL_BYTES
+  ds_read_b128 v[vB+12:vB+15], v[vReadB] offset:ODD+LDS_B+6144            // asm-opt: lds=odd  // [asm-opt] moved from line 217: starts earlier to hide its latency
   buffer_load_dwordx4 v[vLoad+2], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=even
+  ds_read_b128 v[vA+8:vA+11], v[vReadA] offset:ODD+4096                   // asm-opt: lds=odd  // [asm-opt] moved from line 220: starts earlier to hide its latency
   s_add_u32 m0, s[sFill], EVEN+3*FILL_BYTES
-  s_nop 0  // [asm-opt] too close to s_add_u32 at line 204 [m0-dma]
+  ds_read_b128 v[vA+12:vA+15], v[vReadA] offset:ODD+6144                  // asm-opt: lds=odd  // [asm-opt] moved from line 221: starts earlier to hide its latency
   buffer_load_dwordx4 v[vLoad+3], s[sBufferA:sBufferA+3], s[sOffset] offen lds  // asm-opt: lds=even
   s_add_u32 m0, s[sFill], EVEN+LDS_B
-  ds_read_b128 v[vA+8:vA+11], v[vReadA] offset:ODD+4096                   // asm-opt: lds=odd  // [asm-opt] moved from line 220: starts earlier to hide its latency
-  ds_read_b128 v[vB+20:vB+23], v[vReadB+1] offset:ODD+LDS_B+2048          // asm-opt: lds=odd  // [asm-opt] moved from line 223: starts earlier to hide its latency
+  ds_read_b128 v[vB+16:vB+19], v[vReadB+1] offset:ODD+LDS_B               // asm-opt: lds=odd  // [asm-opt] moved from line 222: starts earlier to hide its latency
   buffer_load_dwordx4 v[vLoad], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=even
-  ds_read_b128 v[vA+28:vA+31], v[vReadA+1] offset:ODD+6144                // asm-opt: lds=odd  // [asm-opt] moved from line 229: starts earlier to hide its latency
-  s_waitcnt lgkmcnt(7)  // [asm-opt] ds_read_b128 at line 215 writes v[52:55] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+4:aSum+7], v[vB+4:vB+7], v[vA:vA+3], a[aSum+4:aSum+7]  // [asm-opt] moved from line 231: keeps the matrix pipe busy
-  ds_read_b128 v[vA+24:vA+27], v[vReadA+1] offset:ODD+4096                // asm-opt: lds=odd  // [asm-opt] moved from line 228: starts earlier to hide its latency
-  s_add_u32 m0, s[sFill], EVEN+LDS_B+1*FILL_BYTES
+  ds_read_b128 v[vA+16:vA+19], v[vReadA+1] offset:ODD                     // asm-opt: lds=odd  // [asm-opt] moved from line 226: starts earlier to hide its latency
+  s_waitcnt lgkmcnt(8)  // [asm-opt] ds_read_b128 at line 214 writes v[48:51] [wait-lds]
   v_mfma_f32_16x16x32_f16 a[aSum:aSum+3], v[vB:vB+3], v[vA:vA+3], a[aSum:aSum+3]  // [asm-opt] moved from line 230: keeps the matrix pipe busy
-  ds_read_b128 v[vB+28:vB+31], v[vReadB+1] offset:ODD+LDS_B+6144          // asm-opt: lds=odd  // [asm-opt] moved from line 225: starts earlier to hide its latency
-  s_waitcnt lgkmcnt(8)  // [asm-opt] ds_read_b128 at line 217 writes v[60:63] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+12:aSum+15], v[vB+12:vB+15], v[vA:vA+3], a[aSum+12:aSum+15]  // [asm-opt] moved from line 233: keeps the matrix pipe busy
-  ds_read_b128 v[vA+16:vA+19], v[vReadA+1] offset:ODD                     // asm-opt: lds=odd  // [asm-opt] moved from line 226: spreads memory traffic between matrix instructions
+  ds_read_b128 v[vB+20:vB+23], v[vReadB+1] offset:ODD+LDS_B+2048          // asm-opt: lds=odd  // [asm-opt] moved from line 223: starts earlier to hide its latency
+  s_waitcnt lgkmcnt(8)  // [asm-opt] ds_read_b128 at line 215 writes v[52:55] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+4:aSum+7], v[vB+4:vB+7], v[vA:vA+3], a[aSum+4:aSum+7]  // [asm-opt] moved from line 231: keeps the matrix pipe busy
+  ds_read_b128 v[vB+24:vB+27], v[vReadB+1] offset:ODD+LDS_B+4096          // asm-opt: lds=odd  // [asm-opt] moved from line 224: starts earlier to hide its latency
+  s_waitcnt lgkmcnt(8)  // [asm-opt] ds_read_b128 at line 216 writes v[56:59] [wait-lds]
+  v_mfma_f32_16x16x32_f16 a[aSum+8:aSum+11], v[vB+8:vB+11], v[vA:vA+3], a[aSum+8:aSum+11]  // [asm-opt] moved from line 232: keeps the matrix pipe busy
+  s_add_u32 m0, s[sFill], EVEN+LDS_B+1*FILL_BYTES
+  ds_read_b128 v[vA+20:vA+23], v[vReadA+1] offset:ODD+2048                // asm-opt: lds=odd  // [asm-opt] moved from line 227: starts earlier to hide its latency
   buffer_load_dwordx4 v[vLoad+1], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=even
-  s_waitcnt lgkmcnt(7)  // [asm-opt] ds_read_b128 at line 219 writes v[20:23] [wait-lds]
+  s_waitcnt lgkmcnt(8)  // [asm-opt] ds_read_b128 at line 219 writes v[20:23] [wait-lds]
   v_mfma_f32_16x16x32_f16 a[aSum+20:aSum+23], v[vB+4:vB+7], v[vA+4:vA+7], a[aSum+20:aSum+23]  // [asm-opt] moved from line 235: keeps the matrix pipe busy
-  s_waitcnt lgkmcnt(5)  // [asm-opt] ds_read_b128 at line 220 writes v[24:27] [wait-lds]
+  ds_read_b128 v[vB+28:vB+31], v[vReadB+1] offset:ODD+LDS_B+6144          // asm-opt: lds=odd
+  v_mfma_f32_16x16x32_f16 a[aSum+16:aSum+19], v[vB:vB+3], v[vA+4:vA+7], a[aSum+16:aSum+19]  // [asm-opt] moved from line 234: keeps the matrix pipe busy
+  ds_read_b128 v[vA+24:vA+27], v[vReadA+1] offset:ODD+4096                // asm-opt: lds=odd
+  s_waitcnt lgkmcnt(8)  // [asm-opt] finishes ds_read_b128 at line 220, which later code counts on
+  v_mfma_f32_16x16x32_f16 a[aSum+12:aSum+15], v[vB+12:vB+15], v[vA:vA+3], a[aSum+12:aSum+15]  // [asm-opt] moved from line 233: keeps the matrix pipe busy
+  ds_read_b128 v[vA+28:vA+31], v[vReadA+1] offset:ODD+6144                // asm-opt: lds=odd
+  v_mfma_f32_16x16x32_f16 a[aSum+28:aSum+31], v[vB+12:vB+15], v[vA+4:vA+7], a[aSum+28:aSum+31]  // [asm-opt] moved from line 237: keeps the matrix pipe busy
+  v_mfma_f32_16x16x32_f16 a[aSum+24:aSum+27], v[vB+8:vB+11], v[vA+4:vA+7], a[aSum+24:aSum+27]
   v_mfma_f32_16x16x32_f16 a[aSum+40:aSum+43], v[vB+8:vB+11], v[vA+8:vA+11], a[aSum+40:aSum+43]  // [asm-opt] moved from line 240: keeps the matrix pipe busy
-  s_add_u32 m0, s[sFill], EVEN+LDS_B+2*FILL_BYTES
-  ds_read_b128 v[vB+16:vB+19], v[vReadB+1] offset:ODD+LDS_B               // asm-opt: lds=odd
-  ds_read_b128 v[vB+24:vB+27], v[vReadB+1] offset:ODD+LDS_B+4096          // asm-opt: lds=odd
+  s_add_u32 m0, s[sFill], EVEN+LDS_B+2*FILL_BYTES  // [asm-opt] moved from line 210: runs in the shadow of a matrix instruction
+  s_nop 0  // [asm-opt] too close to s_add_u32 at line 210 [m0-dma]
+  buffer_load_dwordx4 v[vLoad+2], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=even  // [asm-opt] moved from line 211: spreads memory traffic between matrix instructions
+  v_mfma_f32_16x16x32_f16 a[aSum+32:aSum+35], v[vB:vB+3], v[vA+8:vA+11], a[aSum+32:aSum+35]
   v_mfma_f32_16x16x32_f16 a[aSum+36:aSum+39], v[vB+4:vB+7], v[vA+8:vA+11], a[aSum+36:aSum+39]
   v_mfma_f32_16x16x32_f16 a[aSum+44:aSum+47], v[vB+12:vB+15], v[vA+8:vA+11], a[aSum+44:aSum+47]
-  v_mfma_f32_16x16x32_f16 a[aSum+24:aSum+27], v[vB+8:vB+11], v[vA+4:vA+7], a[aSum+24:aSum+27]  // [asm-opt] moved from line 236: keeps the matrix pipe busy
+  s_waitcnt lgkmcnt(3)  // [asm-opt] finishes ds_read_b128 at line 227, which later code counts on
+  v_mfma_f32_16x16x32_f16 a[aSum+48:aSum+51], v[vB:vB+3], v[vA+12:vA+15], a[aSum+48:aSum+51]
   v_mfma_f32_16x16x32_f16 a[aSum+52:aSum+55], v[vB+4:vB+7], v[vA+12:vA+15], a[aSum+52:aSum+55]
-  s_waitcnt lgkmcnt(3)  // [asm-opt] finishes ds_read_b128 at line 225, which later code counts on
-  v_mfma_f32_16x16x32_f16 a[aSum+20:aSum+23], v[vB+20:vB+23], v[vA+20:vA+23], a[aSum+20:aSum+23]  // [asm-opt] moved from line 251: keeps the matrix pipe busy
-  buffer_load_dwordx4 v[vLoad+2], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=even  // [asm-opt] moved from line 211: spreads memory traffic between matrix instructions
-  v_mfma_f32_16x16x32_f16 a[aSum+60:aSum+63], v[vB+12:vB+15], v[vA+12:vA+15], a[aSum+60:aSum+63]
   s_add_u32 m0, s[sFill], EVEN+LDS_B+3*FILL_BYTES  // [asm-opt] moved from line 212: runs in the shadow of a matrix instruction
-  s_waitcnt lgkmcnt(2)  // [asm-opt] ds_read_b128 at line 226 writes v[32:35] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+12:aSum+15], v[vB+28:vB+31], v[vA+16:vA+19], a[aSum+12:aSum+15]
-  v_mfma_f32_16x16x32_f16 a[aSum+32:aSum+35], v[vB:vB+3], v[vA+8:vA+11], a[aSum+32:aSum+35]  // [asm-opt] moved from line 238: lets other work start first, then covers its latency
-  s_waitcnt lgkmcnt(1)  // [asm-opt] ds_read_b128 at line 228 writes v[40:43] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+32:aSum+35], v[vB+16:vB+19], v[vA+24:vA+27], a[aSum+32:aSum+35]
+  s_nop 0  // [asm-opt] too close to s_add_u32 at line 212 [m0-dma]
   buffer_load_dwordx4 v[vLoad+3], s[sBufferB:sBufferB+3], s[sOffset] offen lds  // asm-opt: lds=even  // [asm-opt] moved from line 213: spreads memory traffic between matrix instructions
-  v_mfma_f32_16x16x32_f16 a[aSum+8:aSum+11], v[vB+8:vB+11], v[vA:vA+3], a[aSum+8:aSum+11]  // [asm-opt] moved from line 232: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+56:aSum+59], v[vB+8:vB+11], v[vA+12:vA+15], a[aSum+56:aSum+59]  // [asm-opt] moved from line 244: lets other work start first, then covers its latency
-  s_waitcnt lgkmcnt(0)  // [asm-opt] ds_read_b128 at line 224 writes v[72:75] [wait-lds]
-  v_mfma_f32_16x16x32_f16 a[aSum+56:aSum+59], v[vB+24:vB+27], v[vA+28:vA+31], a[aSum+56:aSum+59]  // [asm-opt] moved from line 260: keeps the matrix pipe busy
-  v_mfma_f32_16x16x32_f16 a[aSum+44:aSum+47], v[vB+28:vB+31], v[vA+24:vA+27], a[aSum+44:aSum+47]  // [asm-opt] moved from line 257: keeps the matrix pipe busy
-  v_mfma_f32_16x16x32_f16 a[aSum+60:aSum+63], v[vB+28:vB+31], v[vA+28:vA+31], a[aSum+60:aSum+63]  // [asm-opt] moved from line 261: keeps the matrix pipe busy
-  v_mfma_f32_16x16x32_f16 a[aSum+4:aSum+7], v[vB+20:vB+23], v[vA+16:vA+19], a[aSum+4:aSum+7]  // [asm-opt] moved from line 247: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+48:aSum+51], v[vB:vB+3], v[vA+12:vA+15], a[aSum+48:aSum+51]  // [asm-opt] moved from line 242: lets other work start first, then covers its latency
+  v_mfma_f32_16x16x32_f16 a[aSum+56:aSum+59], v[vB+8:vB+11], v[vA+12:vA+15], a[aSum+56:aSum+59]
+  v_mfma_f32_16x16x32_f16 a[aSum+60:aSum+63], v[vB+12:vB+15], v[vA+12:vA+15], a[aSum+60:aSum+63]
+  v_mfma_f32_16x16x32_f16 a[aSum:aSum+3], v[vB+16:vB+19], v[vA+16:vA+19], a[aSum:aSum+3]
+  v_mfma_f32_16x16x32_f16 a[aSum+4:aSum+7], v[vB+20:vB+23], v[vA+16:vA+19], a[aSum+4:aSum+7]
+  s_sub_u32 s[sTrips], s[sTrips], 1  // [asm-opt] moved from line 262: runs in the shadow of a matrix instruction
   s_cmp_lg_u32 s[sTrips], 0  // [asm-opt] moved from line 263: runs in the shadow of a matrix instruction
-  v_mfma_f32_16x16x32_f16 a[aSum+36:aSum+39], v[vB+20:vB+23], v[vA+24:vA+27], a[aSum+36:aSum+39]
-  v_mfma_f32_16x16x32_f16 a[aSum+40:aSum+43], v[vB+24:vB+27], v[vA+24:vA+27], a[aSum+40:aSum+43]
-  v_mfma_f32_16x16x32_f16 a[aSum:aSum+3], v[vB+16:vB+19], v[vA+16:vA+19], a[aSum:aSum+3]  // [asm-opt] moved from line 246: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+28:aSum+31], v[vB+12:vB+15], v[vA+4:vA+7], a[aSum+28:aSum+31]  // [asm-opt] moved from line 237: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+24:aSum+27], v[vB+24:vB+27], v[vA+20:vA+23], a[aSum+24:aSum+27]  // [asm-opt] moved from line 252: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+48:aSum+51], v[vB+16:vB+19], v[vA+28:vA+31], a[aSum+48:aSum+51]
+  v_mfma_f32_16x16x32_f16 a[aSum+8:aSum+11], v[vB+24:vB+27], v[vA+16:vA+19], a[aSum+8:aSum+11]
+  v_mfma_f32_16x16x32_f16 a[aSum+20:aSum+23], v[vB+20:vB+23], v[vA+20:vA+23], a[aSum+20:aSum+23]  // [asm-opt] moved from line 251: lets other work start first, then covers its latency
+  s_waitcnt lgkmcnt(0)  // [asm-opt] finishes ds_read_b128 at line 229, which later code counts on
+  v_mfma_f32_16x16x32_f16 a[aSum+12:aSum+15], v[vB+28:vB+31], v[vA+16:vA+19], a[aSum+12:aSum+15]
+  v_mfma_f32_16x16x32_f16 a[aSum+16:aSum+19], v[vB+16:vB+19], v[vA+20:vA+23], a[aSum+16:aSum+19]
   v_mfma_f32_16x16x32_f16 a[aSum+28:aSum+31], v[vB+28:vB+31], v[vA+20:vA+23], a[aSum+28:aSum+31]  // [asm-opt] moved from line 253: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+16:aSum+19], v[vB:vB+3], v[vA+4:vA+7], a[aSum+16:aSum+19]  // [asm-opt] moved from line 234: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+8:aSum+11], v[vB+24:vB+27], v[vA+16:vA+19], a[aSum+8:aSum+11]  // [asm-opt] moved from line 248: lets other work start first, then covers its latency
-  v_mfma_f32_16x16x32_f16 a[aSum+16:aSum+19], v[vB+16:vB+19], v[vA+20:vA+23], a[aSum+16:aSum+19]  // [asm-opt] moved from line 250: lets other work start first, then covers its latency
+  v_mfma_f32_16x16x32_f16 a[aSum+24:aSum+27], v[vB+24:vB+27], v[vA+20:vA+23], a[aSum+24:aSum+27]
+  v_mfma_f32_16x16x32_f16 a[aSum+40:aSum+43], v[vB+24:vB+27], v[vA+24:vA+27], a[aSum+40:aSum+43]  // [asm-opt] moved from line 256: lets other work start first, then covers its latency
+  v_mfma_f32_16x16x32_f16 a[aSum+32:aSum+35], v[vB+16:vB+19], v[vA+24:vA+27], a[aSum+32:aSum+35]
+  v_mfma_f32_16x16x32_f16 a[aSum+36:aSum+39], v[vB+20:vB+23], v[vA+24:vA+27], a[aSum+36:aSum+39]
+  v_mfma_f32_16x16x32_f16 a[aSum+44:aSum+47], v[vB+28:vB+31], v[vA+24:vA+27], a[aSum+44:aSum+47]
+  v_mfma_f32_16x16x32_f16 a[aSum+48:aSum+51], v[vB+16:vB+19], v[vA+28:vA+31], a[aSum+48:aSum+51]
   v_mfma_f32_16x16x32_f16 a[aSum+52:aSum+55], v[vB+20:vB+23], v[vA+28:vA+31], a[aSum+52:aSum+55]
+  v_mfma_f32_16x16x32_f16 a[aSum+56:aSum+59], v[vB+24:vB+27], v[vA+28:vA+31], a[aSum+56:aSum+59]
+  v_mfma_f32_16x16x32_f16 a[aSum+60:aSum+63], v[vB+28:vB+31], v[vA+28:vA+31], a[aSum+60:aSum+63]
   s_cbranch_scc1 .Lloop
 
   // B was the first operand, so a lane holds four neighbouring columns of one row of each tile.
