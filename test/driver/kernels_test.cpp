@@ -90,6 +90,14 @@ s_endpgm
   CHECK_THAT(half.out, hasText("[same-values]"));
 }
 
+TEST_CASE_METHOD(ManyKernels, "code that only an unknown jump may lead to is compared too") {
+  write("old.s", kTarget +
+                     "k:\ns_setpc_b64 s[2:3]\n.Lmaybe:\nv_add_u32 v2, 1, v2\nglobal_store_dword v0, v2, "
+                     "s[6:7]\ns_endpgm\n");
+  run("sed 's/v2, 1/v2, 2/' old.s >new.s; rocm-asm-opt new.s --equivalent-to old.s", 1);
+  run("sed 's/v2, 1/v3, 1/; s/v0, v2/v0, v3/' old.s >new.s; rocm-asm-opt new.s --equivalent-to old.s", 0);
+}
+
 TEST_CASE_METHOD(ManyKernels, "a whole exec has one name in every stretch, and is not all ones") {
   const std::string head = kTarget + ".p2align 8\n.type k,@function\nk:\n";
   const std::string test = "s_add_u32 s12, s12, 1\ns_cmp_lt_u32 s12, s7\n";

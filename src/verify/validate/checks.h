@@ -28,7 +28,7 @@ void checkPartners(Pairing& pairing, bool samePlaces);
 void checkHints(Pairing& pairing);
 
 /// No wait or hazard gap is new or shorter, and none is left that the run was to repair.
-void checkGaps(Pairing& pairing, std::span<const KernelFacts> kernels, const Policy& policy, Repairs repairs);
+void checkGaps(Pairing& pairing, const Rules& rules, const Policy& policy, Repairs repairs);
 
 /// The descriptors and metadata cover the registers of all code that each kernel can reach, and every launch
 /// that the original allows still starts.

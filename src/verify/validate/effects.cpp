@@ -62,14 +62,18 @@ void EffectList::add(Stretch::Effect effect, Term call, Term result) {
 
 size_t EffectList::find(const Instruction& item, Term call) const {
   const Instruction* partner = rules_.samePlaces ? pairing_.partnerOf(item) : nullptr;
+  const bool shareLines = pairing_.before.program.source == pairing_.after.program.source;
   size_t found = entries_.size();
   for (size_t index = first_; index < entries_.size(); ++index) {
     const Instruction& original = *stretch_.effects[index].item;
-    // Of two loads from one address, its own registers tell which it is, unless something parts them.
+    // Of two loads from one address, its line or else its registers tell which it is, unless something parts
+    // them.
     if (found < index && !entries_[index].isDone && original.isAny({Trait::Barrier, Trait::Store})) break;
     if (entries_[index].isDone || (partner != nullptr ? &original != partner : entries_[index].call != call))
       continue;
-    if (partner != nullptr || sameOperation(original, item)) return index;
+    if (partner != nullptr ||
+        (shareLines ? original.statement == item.statement : sameOperation(original, item)))
+      return index;
     found = std::min(found, index);
   }
   return found;

@@ -115,12 +115,14 @@ class Lockstep {
   }
 
   void enter() {
+    // With the same places, `run` comes to those later.
+    const bool entersAll = !rules_.samePlaces && pairing_.before.mayGoAnywhere();
     Both<std::vector<uint32_t>> entries;
     for (const size_t side : {0, 1}) {
       const Outline& outline = *outlines_[side];
       for (uint32_t block = 0; block < outline.cfg.blocks.size(); ++block)
         if (const EntryKind kind = outline.cfg.blocks[block].entry;
-            (kind == EntryKind::Kernel || kind == EntryKind::Function) &&
+            kind != EntryKind::None && (kind != EntryKind::Unreached || entersAll) &&
             outline.nodeOf(block) < outline.nodes.size())
           entries[side].push_back(block);
     }
@@ -130,10 +132,11 @@ class Lockstep {
           pairing_.before.cfg.blocks[entries[0][at]].entry != pairing_.after.cfg.blocks[now].entry)
         return pairing_.reject("same-graph", itemAt(now), nullptr,
                                "a kernel or function starts here in one program only");
-      const bool isFunction = pairing_.after.cfg.blocks[now].entry == EntryKind::Function;
+      const EntryKind kind = pairing_.after.cfg.blocks[now].entry;
       const uint32_t stretch =
-          arrive({{entries[0][at], now}}, cells_ ? cells_->start(terms_, !isFunction) : std::vector<Term>());
-      stretches_[stretch].startsFunction |= isFunction;
+          arrive({{entries[0][at], now}},
+                 cells_ ? cells_->start(terms_, kind == EntryKind::Kernel) : std::vector<Term>());
+      stretches_[stretch].startsFunction |= kind == EntryKind::Function;
     }
   }
 

@@ -238,11 +238,16 @@ void addGapsOfWaitFreeKernels(const Pairing& pairing, std::span<const KernelFact
 
 }  // namespace
 
-void checkGaps(Pairing& pairing, std::span<const KernelFacts> kernels, const Policy& policy,
-               Repairs repairs) {
+void checkGaps(Pairing& pairing, const Rules& rules, const Policy& policy, Repairs repairs) {
   std::vector<Gap> gaps = hardwareOf(pairing.after.program, policy).gaps;
   if (policy.memoryWaits == MemoryWaits::Auto && policy.repair && repairs.waits)
-    addGapsOfWaitFreeKernels(pairing, kernels, policy, gaps);
+    addGapsOfWaitFreeKernels(pairing, rules.kernels, policy, gaps);
+  // By value, code that cannot run is not compared.
+  const auto isDead = [&](const Instruction* item) {
+    return item != nullptr && !pairing.after.blockOf(*item).reached;
+  };
+  if (!rules.samePlaces && !pairing.before.mayGoAnywhere())
+    std::erase_if(gaps, [&](const Gap& gap) { return isDead(gap.producer) || isDead(gap.consumer); });
   // These only guess what the author meant. `checkPromises` holds the result to what the original does.
   std::erase_if(gaps,
                 [](const Gap& gap) { return gap.doubt == Doubt::AliasGuess && gap.remedy == Remedy::None; });

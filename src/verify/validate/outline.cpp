@@ -103,6 +103,11 @@ bool isAtLeastAsTight(const WaitCounts& waits, const WaitCounts& other) {
                              [&](Counter counter) { return waits[counter] <= other[counter]; });
 }
 
+bool Outline::mayGoAnywhere() const {
+  const auto leaves = [](const Block& block) { return block.returns && !block.inSubroutine; };
+  return hasOpaque || std::ranges::any_of(cfg.blocks, leaves);
+}
+
 bool sameOperation(const Instruction& left, const Instruction& right) {
   if (left.kind != right.kind || left.opcode != right.opcode) return false;
   // A pass gives its fillers no signature.

@@ -33,6 +33,8 @@ class Outline {
   [[nodiscard]] uint32_t nodeOf(uint32_t block) const;
   /// In the original: nothing crosses it, and if it is padding, the result has as much there.
   [[nodiscard]] bool isHeld(const Instruction& item) const { return held_[program.positionOf(item)]; }
+  /// Whether a jump that is not followed, or unknown code, may lead to what no known path does.
+  [[nodiscard]] bool mayGoAnywhere() const;
 
   const Program& program;
   const Cfg& cfg;

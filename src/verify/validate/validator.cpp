@@ -75,7 +75,7 @@ std::vector<Finding> compare(const Program& original, const Program& result, con
   checkPromises(pairing, stretches, rules);
   checkPartners(pairing, demands.samePlaces);
   checkHints(pairing);
-  checkGaps(pairing, rules.kernels, policy, demands.repairs);
+  checkGaps(pairing, rules, policy, demands.repairs);
   if (checksCounts) checkRegisterCounts(pairing);
   if (!demands.samePlaces) checkSettings(pairing, demands.keepsOccupancy);
   return std::move(pairing.findings);
