@@ -65,6 +65,22 @@ int bytesOf(std::span<const Instruction> items) {
   return bytes;
 }
 
+/// A repair may put back, there or elsewhere, all the nops that a change took out.
+bool onlyMovesNops(std::span<const Instruction> old, std::span<const Instruction> now) {
+  const auto weigh = [](std::span<const Instruction> items) {
+    std::pair<uint64_t, int> restAndNops;
+    for (const Instruction& item : items)
+      if (item.isAny({Trait::ScalarNop, Trait::VectorNop}))
+        restAndNops.second += waitStatesOf(item);
+      else
+        restAndNops.first = mixHash(restAndNops.first, hashOf({&item, 1}));
+    return restAndNops;
+  };
+  const auto [oldRest, oldNops] = weigh(old);
+  const auto [rest, nops] = weigh(now);
+  return rest == oldRest && nops >= oldNops;
+}
+
 /// Small parts of a loop are scored alone, repairs come later, and code before a loop shifts it across the
 /// lines of instruction fetch. So a loop can still lose as a whole. Drops the replacements that may be to
 /// blame.
@@ -135,7 +151,8 @@ std::vector<Replacement> commit(KernelState& kernel, std::vector<Replacement> re
     const size_t count = replacements.size();
     // Lines that are to be left alone may need padding now, and cannot be given any.
     if ((changes == Changes::Operands && countOpenGaps(kernel) > openGaps) ||
-        (wasRepaired && hashOf(kernel.program.items) == hashOf(old.items)))
+        (wasRepaired && (mayLose ? hashOf(kernel.program.items) == hashOf(old.items)
+                                 : onlyMovesNops(old.items, kernel.program.items))))
       replacements.clear();
     std::erase_if(replacements, [](const Replacement& each) { return each.holds && !each.holds(); });
     for (size_t index = 0;
