@@ -19,7 +19,7 @@ class Score {
   /// For a loop that does the work of so many `trips` of the input in one. It keeps the code.
   Score(std::deque<Instruction> code, const Program& program, const TimingProfiles& timings,
         const LoopSetting& setting, int trips);
-  Score(Score&&) = default;
+  Score(Score&&) noexcept = default;
   Score& operator=(Score&&) = delete;
 
   /// For `kMeasuredTrips` trips of one of so many waves, in the normal profile.

@@ -109,9 +109,9 @@ void Model::addNodes(const Program& program, const RuleSet& rules, const TimingP
 }
 
 void Model::addLinks(const RuleSet& rules, const LoopGraph* loop) {
-  std::vector<RuleSet::Roles> roles;
+  std::vector<RuleSet::Roles> roles(size());
   for (uint32_t index = 0; index < size(); ++index)
-    roles.push_back(rules.rolesOf(graph.instruction(index), Footprint(graph.instruction(index))));
+    roles[index] = rules.rolesOf(graph.instruction(index), Footprint(graph.instruction(index)));
   for (uint32_t index = 0; index < size(); ++index) {
     const auto addTimes = [&](const Edge& edge, const Instruction& first, const Instruction& second,
                               Link& link) {

@@ -253,7 +253,8 @@ class RaceFinder {
           break;
         case Does::Issue:
           // What keeps no order is taken to count too, as its author would.
-          if (step.queues.has(open.queue) && open.age != kDone && ++open.age >= capacity) open.age = kDone;
+          if (step.queues.has(open.queue) && open.age != kDone)
+            open.age = open.age + 1 >= capacity ? kDone : open.age + 1;
           break;
         case Does::Access: compare(open, step, first != firstStep_[node]);
       }

@@ -20,6 +20,7 @@ OptimizedFile optimizeFile(JobState& job, const Program& file, std::vector<Progr
     kernel.result.analyses = {};
   });
   std::vector<const Program*> results;
+  results.reserve(kernels.size());
   for (const OptimizedKernel& kernel : optimized.kernels) results.push_back(&kernel.result);
   const PrintOptions& print = job.plan.options.print;
   optimized.text = results.size() == 1 ? printAssembly(*results.front(), print)

@@ -248,8 +248,8 @@ bool Machine::runPacked(const Instruction& item, std::span<const RegRange> regis
 
 /// It may read and write any register.
 void Machine::runOutOfSight(const Instruction& item, const Effects& effects) {
-  std::vector<Term> sources;
-  for (size_t cell = 0; cell < cells_.count(); ++cell) sources.push_back(wholeOf(cell, item));
+  std::vector<Term> sources(cells_.count());
+  for (size_t cell = 0; cell < cells_.count(); ++cell) sources[cell] = wholeOf(cell, item);
   for (const Operand& operand : item.operands())
     sources.push_back(terms_.apply(mixHash(kConstant, operand.regs.first)));
   const Term result = effects(item, terms_.apply(item.signature, sources));

@@ -46,8 +46,10 @@ bool onlyAddsWaits(const Stretch& stretch) {
     if (step.item->is(Trait::Wait))
       old.tighten(step.item->waits);
     else if (!holdsUpToWork() || now == stretch.after.end() || step.effect == kNone ||
-             now++->effect != step.effect)
+             now->effect != step.effect)
       return false;
+    else
+      ++now;
   }
   return holdsUpToWork() && now == stretch.after.end();
 }
@@ -130,6 +132,7 @@ class PromiseWalk {
     // By step of the result: one more than the latest effect so far. Nothing before the first step that has
     // reached an operation can concern it.
     std::vector<uint32_t> reached;
+    reached.reserve(stretch.after.size());
     for (const Step step : stretch.after)
       reached.push_back(std::max(reached.empty() ? 0 : reached.back(), step.effect + 1));
     for (size_t at = 0; at < stretch.before.size() && !failed_; ++at) {

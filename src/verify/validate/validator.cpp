@@ -22,7 +22,8 @@ bool onlyAddsPadding(const Program& original, const Program& result) {
   return std::ranges::all_of(original.items, [&](const Instruction& old) {
     now = std::find_if(now, result.items.end(),
                        [&](const Instruction& item) { return !item.isFiller() || standsFor(item, old); });
-    return now != result.items.end() && standsFor(*now++, old);
+    if (now == result.items.end()) return false;
+    return standsFor(*now++, old);
   });
 }
 
