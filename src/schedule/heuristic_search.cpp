@@ -47,7 +47,9 @@ void HeuristicSearch::tryHeuristic(Heuristic heuristic) {
   // Noise shuffles lines that are alike, so it has to beat the orders that are found without it.
   if (tried_ < kDrawn) heuristic.deadlines.noise = 0;
   Found found{0, scheduler_.schedule(heuristic), heuristic};
-  found.cost = costOf(found.schedule);
+  // A pinned search counts its steps in the judge.
+  const auto known = isPinned() ? best_.end() : std::ranges::find(best_, found.schedule, &Found::schedule);
+  found.cost = known != best_.end() ? known->cost : costOf(found.schedule);
   if (isPinned() && (found.cost < bestCost() || random_.below(3) == 0))
     scheduler_.follow(found.schedule.order);
   const auto place = std::ranges::lower_bound(best_, found.cost, {}, &Found::cost);

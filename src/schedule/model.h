@@ -22,6 +22,7 @@ struct Schedule {
   std::vector<uint8_t> stages;  // by node
 
   [[nodiscard]] bool isPipelined() const { return std::ranges::count(stages, 1) > 0; }
+  bool operator==(const Schedule&) const = default;
 };
 
 /// The scheduler treats operations of one kind alike.

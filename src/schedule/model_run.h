@@ -23,7 +23,7 @@ class ModelRun {
     EnumArray<Queue, int16_t> numbers{};
   };
   /// What placing a node next would mean.
-  struct Outlook {
+  struct alignas(8) Outlook {  // so that it is returned in registers, not through the stack
     int start;
     int end;
     bool waits;
