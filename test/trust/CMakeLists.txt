@@ -1,5 +1,5 @@
-add_library(asmopt_trust STATIC
-            authored.cpp executor.cpp flags.cpp forms.cpp generator.cpp in_flight.cpp lane_executor.cpp lane_listing.cpp
+file(GLOB executors CONFIGURE_DEPENDS executors/*.cpp)
+add_library(asmopt_trust STATIC ${executors} authored.cpp flags.cpp forms.cpp generator.cpp
             assembly_batch.cpp listing.cpp loop_generator.cpp mutator.cpp trial.cpp)
 target_link_libraries(asmopt_trust PUBLIC asmopt_driver asmopt_test_support)
 target_compile_options(asmopt_trust PRIVATE $<$<CONFIG:Release>:-O1>)  # campaigns run it for minutes

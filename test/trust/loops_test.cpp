@@ -6,7 +6,7 @@
 #include "support/catch.h"
 #include "support/files.h"
 #include "trust/assembly_batch.h"
-#include "trust/lane_executor.h"
+#include "trust/executors/lane_executor.h"
 #include "trust/loop_generator.h"
 #include "trust/mutator.h"
 #include "trust/trial.h"

@@ -8,7 +8,7 @@
 
 #include "driver/console.h"
 #include "trust/authored.h"
-#include "trust/lane_executor.h"
+#include "trust/executors/lane_executor.h"
 #include "trust/listing.h"
 
 namespace asmopt::trust {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "driver/job.h"
-#include "trust/executor.h"
+#include "trust/executors/executor.h"
 #include "trust/generator.h"
 
 namespace asmopt::trust {

@@ -32,7 +32,7 @@ constexpr Row kExamples[] = {
     {"rocm-asm-opt -O1 kernel.s", "Only add what is missing, and print the result."},
     {"rocm-asm-opt --check --werror kernel.s", "List missing waits and nops."},
     {"rocm-asm-opt kernel.s --expect kernel.opt.s", "Fail if the schedule has changed."},
-    {"rocm-asm-opt -O3 -j0 *.s --output-dir out", "Search harder, on many files at once."},
+    {"rocm-asm-opt -O3 *.s --output-dir out", "Rewrite loops too, in many files at once."},
 };
 
 constexpr Row kExitStatuses[] = {

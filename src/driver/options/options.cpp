@@ -128,8 +128,7 @@ constexpr OptionSpec kAssembler[] = {
 constexpr OptionSpec kOptimizing[] = {
     {"opt-level", "-O", "0|1|2|3",
      "0 parses and prints. 1 inserts missing waits and nops. 2, the default, also schedules, and relaxes "
-     "waits "
-     "and nops. 3 also searches for better schedules.",
+     "waits and nops. 3 also gives loops other registers and pipelines them.",
      InConfig::Value, [](Options& o, Text v) { o.level = v[0] - '0'; }},
     {"passes", "", "LIST",
      "Run these passes in place of the level's, as in 'insert-waits,schedule(effort=3)'.", InConfig::No,

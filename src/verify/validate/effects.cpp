@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "ir/intent.h"
-#include "verify/validate/queues.h"
+#include "verify/validate/memory/queues.h"
 
 namespace asmopt::validator {
 namespace {

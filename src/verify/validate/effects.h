@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "verify/validate/concerns.h"
+#include "verify/validate/memory/concerns.h"
 #include "verify/validate/pairing.h"
 #include "verify/validate/terms.h"
 

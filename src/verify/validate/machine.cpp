@@ -12,8 +12,8 @@
 #include "ir/spill_slots.h"
 #include "isa/constants.h"
 #include "isa/table/relatives.h"
-#include "verify/validate/concerns.h"
 #include "verify/validate/effects.h"
+#include "verify/validate/memory/concerns.h"
 
 namespace asmopt::validator {
 namespace {

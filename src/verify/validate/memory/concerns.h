@@ -1,7 +1,7 @@
 // What each instruction asks of the memory operations before it.
 #pragma once
 
-#include "verify/validate/kernel_facts.h"
+#include "verify/validate/memory/kernel_facts.h"
 
 namespace asmopt::validator {
 

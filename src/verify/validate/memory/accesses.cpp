@@ -1,4 +1,4 @@
-#include "verify/validate/accesses.h"
+#include "verify/validate/memory/accesses.h"
 
 namespace asmopt::validator {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "verify/validate/accesses.h"
+#include "verify/validate/memory/accesses.h"
 
 namespace asmopt::validator {
 

@@ -10,7 +10,7 @@
 #include <map>
 
 #include "verify/validate/checks.h"
-#include "verify/validate/queues.h"
+#include "verify/validate/memory/queues.h"
 
 namespace asmopt::validator {
 namespace {

@@ -1,4 +1,4 @@
-#include "trust/lane_listing.h"
+#include "trust/executors/lane_listing.h"
 
 #include <algorithm>
 #include <cctype>

@@ -1,4 +1,4 @@
-#include "verify/validate/kernel_facts.h"
+#include "verify/validate/memory/kernel_facts.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "trust/executor.h"
+#include "trust/executors/executor.h"
 
 #include <fmt/core.h>
 
@@ -8,8 +8,8 @@
 #include <optional>
 #include <set>
 
+#include "trust/executors/in_flight.h"
 #include "trust/flags.h"
-#include "trust/in_flight.h"
 #include "trust/random.h"
 
 namespace asmopt::trust {

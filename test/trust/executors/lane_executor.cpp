@@ -1,4 +1,4 @@
-#include "trust/lane_executor.h"
+#include "trust/executors/lane_executor.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <array>
 #include <bit>
 
-#include "trust/lane_listing.h"
+#include "trust/executors/lane_listing.h"
 #include "trust/random.h"
 
 namespace asmopt::trust {

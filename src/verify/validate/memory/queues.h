@@ -5,7 +5,7 @@
 #include <array>
 #include <vector>
 
-#include "verify/validate/accesses.h"
+#include "verify/validate/memory/accesses.h"
 
 namespace asmopt::validator {
 

@@ -1,4 +1,4 @@
-#include "verify/validate/concerns.h"
+#include "verify/validate/memory/concerns.h"
 
 #include "ir/intent.h"
 

@@ -1,4 +1,4 @@
-#include "verify/validate/queues.h"
+#include "verify/validate/memory/queues.h"
 
 #include <algorithm>
 #include <limits>

@@ -1,4 +1,4 @@
-#include "trust/in_flight.h"
+#include "trust/executors/in_flight.h"
 
 #include <algorithm>
 #include <map>
