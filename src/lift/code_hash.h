@@ -22,7 +22,7 @@ inline uint64_t hashOf(std::span<const Instruction> items) {
     } else if (item.is(Trait::Wait)) {
       for (const Counter counter : allOf<Counter>()) hash = hash * 257 + item.waits[counter];
     } else {
-      hash = mixHash(hash + item.imm, item.traits.hash());
+      hash = mixHash(hash + item.imm, item.traits.hash() + item.facts.hash());
     }
   }
   return hash;

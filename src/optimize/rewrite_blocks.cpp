@@ -284,7 +284,8 @@ Margin marginOf(const Region& region, const Rewrite& rewrite) {
 
 bool rewriteBlocks(KernelState& kernel, SearchState& search, const Rewrite& rewrite) {
   // A kernel that this rewrite has settled needs no second look.
-  const uint64_t job = mixHash(static_cast<uint64_t>(kernel.program.revision), hashWord(rewrite.name));
+  uint64_t job = mixHash(static_cast<uint64_t>(kernel.program.revision), hashWord(rewrite.name));
+  for (const uint64_t block : analysisOf(kernel).blockHashes) job = mixHash(job, block);
   if (!search.settled.insert(job).second) return false;
   return !commit(kernel, BlockRewriter(kernel, search, rewrite).run(), Changes::OnlyOrder).empty();
 }

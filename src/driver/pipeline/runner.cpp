@@ -13,6 +13,12 @@ namespace {
 /// freedom is added within one. Only the input says which nops were meant.
 enum class FactsAt : uint8_t { Input, StartOfStep, WithinStep };
 
+void setFacts(KernelState& kernel, std::span<const Facts> facts) {
+  kernel.editor.setFacts(facts);
+  kernel.program.analyses.outdate<KernelAnalysis>();
+  kernel.program.analyses.outdate<SiteFinder>();
+}
+
 void learnFacts(KernelState& kernel, FactsAt when) {
   Policy policy = kernel.policy;
   if (when != FactsAt::Input && policy.keptNops == KeptNops::Unexplained) policy.keptNops = KeptNops::Marked;
@@ -20,21 +26,24 @@ void learnFacts(KernelState& kernel, FactsAt when) {
   std::vector<Facts> facts = factsOf(kernel.program, policy);
   for (size_t at = 0; at < items.size() && when == FactsAt::WithinStep; ++at)
     facts[at] = facts[at] & items[at].facts;
-  if (std::ranges::equal(facts, items, {}, {}, &Instruction::facts)) return;
-  kernel.editor.setFacts(facts);
-  kernel.program.analyses.outdate<KernelAnalysis>();
-  kernel.program.analyses.outdate<SiteFinder>();
+  if (!std::ranges::equal(facts, items, {}, {}, &Instruction::facts)) setFacts(kernel, facts);
 }
 
-/// Gives `kKeptNopNote` to the nops that were unexplained and no longer look it.
-void noteKeptNops(KernelState& kernel) {
+/// Makes the nops mean what they will to a second run. Those that were unexplained and no longer look it get
+/// `kKeptNopNote`. Those that only now look it are held from here on; returns whether there are any.
+bool settleNops(KernelState& kernel) {
   const std::vector<Instruction>& items = kernel.program.items;
-  const auto wasUnexplained = [](const Instruction& item) { return item.has(Fact::UnexplainedNop); };
-  if (std::ranges::none_of(items, wasUnexplained)) return;
   std::vector<Facts> facts(items.size());
   findUnexplainedNops(kernel.program, kernel.policy, facts);
-  for (uint32_t at = 0; at < items.size(); ++at)
-    if (wasUnexplained(items[at]) && facts[at].empty()) kernel.editor.setNote(at, std::string(kKeptNopNote));
+  bool holdsMore = false;
+  for (uint32_t at = 0; at < items.size(); ++at) {
+    const bool was = items[at].has(Fact::UnexplainedNop);
+    if (was && facts[at].empty()) kernel.editor.setNote(at, std::string(kKeptNopNote));
+    holdsMore = holdsMore || (!was && !facts[at].empty());
+    facts[at] |= items[at].facts;
+  }
+  if (holdsMore) setFacts(kernel, facts);
+  return holdsMore;
 }
 
 }  // namespace
@@ -72,9 +81,7 @@ bool Runner::run(const Pipeline& pipeline) {
       if (changed && pass.changesOperands) factsAt = Revision::None;
       again = again || (changed && pass.repeatsPipeline);
     }
-    if (again) continue;
-    if (program.revision != input) noteKeptNops(kernel);
-    return true;
+    if (!again && (program.revision == input || !needsFacts || !settleNops(kernel))) return true;
   }
   return false;
 }
