@@ -181,6 +181,7 @@ struct Sabotage {
 Sabotage sabotage;  // a pass is a plain function, so this is its only way to state
 
 bool runAndDamage(const PassRun& run) {
+  if (sabotage.planted) return false;
   const bool changed = sabotage.pass->run(run);
   Editor& editor = run.kernel.editor;
   Items items = editor.program().items;
@@ -207,7 +208,7 @@ TEST_CASE("A fault planted in a pass is caught before output is written") {
   int planted = 0;
   for (uint64_t seed = 3000; seed < 4000 && planted < kWanted; ++seed) {
     INFO(sabotage.passes << ", seed " << seed);
-
+    sabotage.planted = false;
     const JobResult result = runOnText(plan, generateSample(seed).text);
     CHECK(result.status == (sabotage.planted ? ExitStatus::Rejected : ExitStatus::Done));
     CHECK(result.files.empty() == sabotage.planted);
