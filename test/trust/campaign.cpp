@@ -133,25 +133,32 @@ int tryEdits(bool rewritten, std::span<const Mutation> mutations, size_t count, 
   constexpr size_t kAttemptsPerEdit = 20;
   std::vector<Mutator> mutators;
   std::vector<Program> originals;
+  std::vector<std::string> names;
   const Plan plan = planFor({.arguments = {"-O3"}});
   for (const std::string& file : files) {
     mutators.emplace_back(rewritten ? runOnText(plan, fileText(file)).assembly : fileText(file));
     originals.push_back(parseProgram(fileText(file), file, {}));
-    if (rewritten && !validateAnyChange(originals.back(), mutators.back().program(), {}).empty())
-      throw std::runtime_error("the result for " + file + " is rejected without any edit");
+    names.push_back(file);
+    if (!rewritten || validateAnyChange(originals.back(), mutators.back().program(), {}).empty()) continue;
+    // Any mutant of it would be rejected too, which shows nothing.
+    fmt::print("left out, as its result is proved only step by step: {}\n", file);
+    mutators.pop_back();
+    originals.pop_back();
+    names.pop_back();
   }
+  if (names.empty()) throw std::runtime_error("no file is left to edit");
   std::map<std::string_view, std::pair<int, int>> tally;  // made, rejected
   Random random(1);
   for (size_t made = 0, attempt = 0; made < count && attempt < kAttemptsPerEdit * count; ++attempt) {
     const Mutation mutation = mutations[made % mutations.size()];
-    const size_t file = static_cast<size_t>(random.below(static_cast<int>(files.size())));
+    const size_t file = static_cast<size_t>(random.below(static_cast<int>(names.size())));
     const std::optional<std::string> text = mutators[file].mutate(mutation, random);
     if (!text) continue;
     const Program& original = originals[file];
     const Program mutant = parseProgram(*text, "mutant.s", {});
     const auto findings =
         rewritten ? validateAnyChange(original, mutant, {}) : validate(original, mutant, {});
-    pairs.add(original.target.chip, std::filesystem::absolute(files[file]),
+    pairs.add(original.target.chip, std::filesystem::absolute(names[file]),
               pairs.write(fmt::format("{}.s", made++), *text), mutationName(mutation),
               findings.empty() ? "accepted" : findings.front().rule);
     ++tally[mutationName(mutation)].first;

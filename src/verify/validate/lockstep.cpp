@@ -293,9 +293,8 @@ class Lockstep {
     std::map<uint64_t, std::deque<const Instruction*>> unpaired;
     for (const size_t side : {0, 1}) {
       forEachItem(side, routes[side], [&](const Instruction& item, const Block& /*block*/) {
-        if (!outlines_[side]->isWork(item) ||
-            (hasEffect(item) && !item.is(Trait::Branch) && !cells_->isSpill(item)))
-          return;
+        const bool pairsAsEffect = (hasEffect(item) && !cells_->isSpill(item)) || item.pinned;
+        if (!outlines_[side]->isWork(item) || (pairsAsEffect && !item.is(Trait::Branch))) return;
         std::deque<const Instruction*>& alike = unpaired[item.signature];
         if (side == 0) return alike.push_back(&item);
         if (alike.empty()) return;
