@@ -9,6 +9,7 @@
 #include "analysis/hardware/queues.h"
 #include "ir/fillers.h"
 #include "ir/forms/fields.h"
+#include "ir/layout.h"
 #include "ir/wave_modes.h"
 #include "isa/table/relatives.h"
 
@@ -104,7 +105,7 @@ class Splicer {
     aimBranches(top.target);
     // The loop's alignment stays with its kernel.
     const bool isAligned =
-        !site_.labelIsShared && site_.begin > 0 && isAlignment(program_.items[site_.begin - 1]);
+        !site_.labelIsShared && site_.begin > 0 && isAlignment(program_, program_.items[site_.begin - 1]);
 
     Writer writer(loop_, site_, program_.target);
     // Labels stay in the order of the text.
@@ -206,10 +207,6 @@ class Splicer {
     if (way.label == kNone && index == 0) return;
     if (way.label == kNone && !done_) done_ = newLabel("done");
     writer.append(editor_.buildBranch("s_branch", way.label == kNone && done_ ? done_->target : way.label));
-  }
-
-  [[nodiscard]] bool isAlignment(const Instruction& item) const {
-    return item.kind == ItemKind::Boundary && codeText(program_, item).find("align") != std::string::npos;
   }
 
   [[nodiscard]] bool isPassiveLabel(const Instruction& item) const {

@@ -40,4 +40,8 @@ std::vector<uint64_t> layOut(const Source& source, std::span<const Instruction> 
   return addresses;
 }
 
+bool isAlignment(const Program& program, const Instruction& item) {
+  return item.kind == ItemKind::Boundary && codeText(program, item).find("align") != std::string::npos;
+}
+
 }  // namespace asmopt

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "ir/program.h"
 #include "ir/source.h"
 
 namespace asmopt {
@@ -18,5 +19,7 @@ constexpr unsigned kStretchShift = 40;
 constexpr bool sameStretch(uint64_t left, uint64_t right) {
   return left >> kStretchShift == right >> kStretchShift;
 }
+
+bool isAlignment(const Program& program, const Instruction& item);
 
 }  // namespace asmopt

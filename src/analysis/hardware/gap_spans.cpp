@@ -49,9 +49,7 @@ std::vector<bool> reachable(const Edges& edges, std::vector<uint32_t> stack, uin
 }  // namespace
 
 std::vector<bool> blocksAcrossGaps(const Program& program, const Cfg& cfg, std::span<const Gap> gaps) {
-  const auto blockOf = [&](const Instruction* item) {
-    return cfg.blockAt(static_cast<uint32_t>(item - program.items.data()));
-  };
+  const auto blockOf = [&](const Instruction* item) { return cfg.blockAt(program.positionOf(*item)); };
   std::vector<bool> across(cfg.blocks.size());
   std::map<uint32_t, std::set<uint32_t>> endsByStart;
   for (const Gap& gap : gaps) {

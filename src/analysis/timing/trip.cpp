@@ -195,7 +195,7 @@ bool Trip::placeAt(std::span<const uint64_t> addresses) {
     size_t run = 0;
     for (Simulator::Op& op : ops) {
       run = op.item->sizeBytes == kLongInstruction ? run + 1 : 0;
-      const uint64_t address = addresses[static_cast<size_t>(op.item - program_.items.data())];
+      const uint64_t address = addresses[program_.positionOf(*op.item)];
       op.crossesLine = line != 0 && run > Simulator::kFetchRun && address % line + kLongInstruction > line;
       crosses = crosses || op.crossesLine;
     }

@@ -21,11 +21,6 @@ bool runs(const Pipeline& pipeline, const Pass& pass) {
   return std::ranges::any_of(pipeline, [&](const Step& step) { return step.pass->name == pass.name; });
 }
 
-Policy policyAfterInput(Policy policy) {
-  if (policy.keptNops == KeptNops::Unexplained) policy.keptNops = KeptNops::Marked;
-  return policy;
-}
-
 KernelReport reportOn(const JobState& job, const Program& kernel) {
   const bool hasReport = job.plan.options.report != ReportFormat::None;
   KernelReport report;

@@ -10,7 +10,7 @@ namespace asmopt {
 namespace {
 
 /// A step is a run of passes that is validated as one, by the facts of the code that it starts from. So no
-/// freedom is added within one. Only the input says which nops were meant.
+/// freedom is added within one.
 enum class FactsAt : uint8_t { Input, StartOfStep, WithinStep };
 
 void setFacts(KernelState& kernel, std::span<const Facts> facts) {
@@ -20,8 +20,7 @@ void setFacts(KernelState& kernel, std::span<const Facts> facts) {
 }
 
 void learnFacts(KernelState& kernel, FactsAt when) {
-  Policy policy = kernel.policy;
-  if (when != FactsAt::Input && policy.keptNops == KeptNops::Unexplained) policy.keptNops = KeptNops::Marked;
+  const Policy policy = when == FactsAt::Input ? kernel.policy : policyAfterInput(kernel.policy);
   const std::vector<Instruction>& items = kernel.program.items;
   std::vector<Facts> facts = factsOf(kernel.program, policy);
   for (size_t at = 0; at < items.size() && when == FactsAt::WithinStep; ++at)
@@ -47,6 +46,11 @@ bool settleNops(KernelState& kernel) {
 }
 
 }  // namespace
+
+Policy policyAfterInput(Policy policy) {
+  if (policy.keptNops == KeptNops::Unexplained) policy.keptNops = KeptNops::Marked;
+  return policy;
+}
 
 bool Runner::run(const Pipeline& pipeline) {
   const Program& program = kernel.program;

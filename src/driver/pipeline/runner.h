@@ -23,4 +23,7 @@ struct Runner {
   bool run(const Pipeline& pipeline);
 };
 
+/// Only the input says which nops were meant. Later steps keep those that are marked.
+Policy policyAfterInput(Policy policy);
+
 }  // namespace asmopt

@@ -13,6 +13,7 @@
 #include <ranges>
 #include <set>
 
+#include "ir/layout.h"
 #include "ir/wave_modes.h"
 #include "isa/hash.h"
 #include "verify/validate/checks.h"
@@ -30,11 +31,6 @@ constexpr size_t kMostHeadsOnRoute = 6;
 template <typename Value>
 using Both = std::array<Value, 2>;
 using Route = std::vector<uint32_t>;  // blocks
-
-bool isAlignment(const Outline& outline, const Instruction& item) {
-  return item.kind == ItemKind::Boundary &&
-         codeText(outline.program, item).find("align") != std::string::npos;
-}
 
 /// The blocks that a computed jump or call may go to, by the names that its address was made from.
 std::map<std::string_view, uint32_t> targetsOf(const Outline& outline, const Instruction& item) {
@@ -269,7 +265,7 @@ class Lockstep {
         side == 1 ? list.offer(item) : outline.isHeld(item) ? list.add(at, kNone, kNone) : void();
       } else if (rules_.samePlaces) {
         state.empty() ? void(effects(item, 0)) : runInPlace(item, state, effects);
-      } else if (!item.is(Trait::Branch) && !isAlignment(outline, item)) {
+      } else if (!item.is(Trait::Branch) && !isAlignment(outline.program, item)) {
         machines_[side].run(item, effects);
       }
       if (steps.size() == count && item.isAny({Trait::Wait, Trait::Vmem, Trait::Ds, Trait::Smem}))
